@@ -7,6 +7,7 @@
 //! |---|---|
 //! | [`text`] | Blocks of whole rows, the field scanner, dialects, keys, buffers, threads |
 //! | [`codec`] | Compressed streams |
+//! | [`files`] | Outputs that appear whole, temporary folders, inputs that change |
 //! | [`streaming`] | Jobs, their command line and settings, a task's environment, counters, partitioners, comparators |
 //! | [`seqfile`] | Writables, SequenceFiles, MapFiles |
 //! | [`sort`] | The external sort |
@@ -21,6 +22,7 @@
 pub mod cli;
 pub mod codec;
 pub mod driver;
+pub mod files;
 pub mod input;
 pub mod join;
 pub mod mapfile;

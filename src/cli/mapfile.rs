@@ -12,7 +12,8 @@ use super::arguments::{arguments, values};
 use super::console::{Stdout, exit, say};
 use super::task;
 use crate::codec::Codec;
-use crate::input::{Location, Source, Staging, list};
+use crate::files::{Staging, undo_on_signals};
+use crate::input::{Location, Source, list};
 use crate::join::options::{Definition, INDEX_EVERY, JOIN_OPTIONS};
 use crate::join::{Count, Settings, Side, Spec, Usage, hints};
 use crate::mapfile::{self, Closest, Query, Storage, Style};
@@ -175,6 +176,7 @@ fn run(words: &[OsString]) -> Result<()> {
     let path = |number: usize| {
         Path::new(matches.get_one::<OsString>(verb.paths[number]).expect("required"))
     };
+    undo_on_signals(|| ())?;
     let mut stdout = Stdout::new()?;
     let print = &mut |bytes: &[u8]| stdout.write(bytes);
     match name {

@@ -10,6 +10,7 @@ use super::console::{Stdout, exit, say};
 use super::front::{Request, command};
 use super::{manual, mapfile, task};
 use crate::driver::{self, Engine, Hadoop, Local, Watcher, demo, find_jar, verify};
+use crate::files::undo_on_signals;
 use crate::input::{Location, Prepared};
 use crate::join::buckets::Bloom;
 use crate::join::fields::Fields;
@@ -41,7 +42,7 @@ fn run(words: &[OsString]) -> Result<()> {
     let mut stdout = Stdout::new()?;
     let bar = Bar::new()?;
     let farewell = bar.0.clone();
-    driver::undo_on_signals(move || farewell.abandon_with_message("interrupted; cleaning up"))?;
+    undo_on_signals(move || farewell.abandon_with_message("interrupted; cleaning up"))?;
     match verb {
         "demo" => return demo::run(&mut |text| stdout.write(text.as_bytes())),
         "manual" => return manual::write(matches),
@@ -136,10 +137,7 @@ fn join(
     };
     let hints = driver::run(chain, &wishes, prepared, engine.as_mut(), bar, context);
     bar.0.finish_and_clear();
-    let hints = hints.map_err(|error| match wishes.on_hadoop && !cfg!(target_feature = "crt-static") && error.to_string().starts_with("the job failed") {
-        true => error.context("these executables need the nodes to have this machine's libc, which those from scripts/dist do not"),
-        false => error,
-    })?;
+    let hints = hints?;
     if verb == "prepare" {
         let rows = context
             .reporter

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::undo::Undo;
-use crate::streaming::{Job, Reporter};
+use crate::files::Undo;
+use crate::streaming::{Job, Remedy, Reporter};
 use crate::text::printable;
 
 pub fn find_jar(given: Option<std::ffi::OsString>) -> Result<PathBuf> {
@@ -48,6 +48,37 @@ pub enum Event<'a> {
     TaskFailed,
 }
 
+/// The client has ended with an error.
+#[derive(Debug)]
+pub struct JobFailed {
+    said: String,
+    has_run_tasks: bool,
+}
+
+impl std::fmt::Display for JobFailed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the job failed. Hadoop said:\n{}", self.said)
+    }
+}
+
+impl std::error::Error for JobFailed {}
+
+impl JobFailed {
+    /// With the likely cause, where no task has left a message.
+    pub fn explained(&self, job: &Job) -> Error {
+        match self.has_run_tasks {
+            // A record delimiter that a whole split lacks makes a record too large for the JVM.
+            true if job.reads_blocks() => Remedy::RowByRow
+                .because(format!("a task's JVM may have met too large a block. {self}")),
+            true if !cfg!(target_feature = "crt-static") => anyhow!(
+                "{self}\nThese executables need the nodes to have this machine's libc, which \
+                 those from scripts/dist do not."
+            ),
+            _ => anyhow!("{self}"),
+        }
+    }
+}
+
 /// Runs `job` and adds our counters to `reporter`. An error from `heed` kills the job.
 pub fn submit(
     jar: &PathBuf,
@@ -81,7 +112,7 @@ pub fn submit(
         }
     });
 
-    let (mut tail, mut is_ours) = (VecDeque::new(), false);
+    let (mut tail, mut is_ours, mut has_run_tasks) = (VecDeque::new(), false, false);
     for line in BufReader::new(said).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
         if let Some((_, named)) =
@@ -89,6 +120,7 @@ pub fn submit(
         {
             id.get_or_init(|| named.trim().into());
         }
+        has_run_tasks |= line.contains("failed with state");
         let percent =
             |after: &str| line.split_once(after)?.1.split_once('%')?.0.parse::<f64>().ok();
         if let Some((map, reduce)) = percent(" map ").zip(percent("% reduce ")) {
@@ -123,5 +155,5 @@ pub fn submit(
             id.replacen("job", "application", 1)
         )
     });
-    Err(anyhow!("the job failed. Hadoop said:\n{}{logs}", Vec::from(tail).join("\n")))
+    Err(JobFailed { said: Vec::from(tail).join("\n") + &logs, has_run_tasks }.into())
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::output::Scratch;
+use crate::files::Scratch;
 use crate::text::grouped;
 
 const ORDERS: u64 = 500_000;

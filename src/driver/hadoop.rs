@@ -9,12 +9,11 @@ use std::thread::JoinHandle;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::client::{Event, submit};
+use super::client::{Event, JobFailed, submit};
 use super::local::Print;
-use super::output::Scratch;
-use super::undo::{Undo, uninterrupted};
 use super::{Attempt, Destination, Engine, Watcher};
-use crate::input::{Location, MANIFEST, Manifest, hadoop_fs};
+use crate::files::{Scratch, Undo, uninterrupted};
+use crate::input::{Listing, Location, MANIFEST, Manifest, SubFolders, hadoop_fs, list_all};
 use crate::join::buckets::Bloom;
 use crate::join::{Context, Usage};
 use crate::plan::job::{Places, job, job_path};
@@ -28,6 +27,9 @@ pub struct Hadoop<'a> {
     watcher: &'a dyn Watcher,
     work: Location,
     _undo: Undo,
+    /// The inputs' paths, and their files as the plan saw them.
+    inputs: Vec<Location>,
+    listed: Listing,
     attempts: usize,
     /// Looks for the output while the first job starts.
     existence: Option<JoinHandle<Result<bool>>>,
@@ -55,12 +57,17 @@ impl<'a> Hadoop<'a> {
                 && !job_path(&output)?.contains(['*', '?', '[', '{', '\\']),
             Usage("--output must name a folder, without the characters of a glob".into())
         );
-        let files = [&chain.left]
-            .into_iter()
-            .chain(chain.joins.iter().map(|join| &join.right))
-            .flat_map(|input| &input.listing.files);
-        if let Some(input) = files
-            .into_iter()
+        let (mut inputs, mut listed) = (Vec::new(), Listing::default());
+        for input in chain.inputs().filter(|input| !input.listing.files.is_empty()) {
+            inputs.push(input.path.clone());
+            input
+                .listing
+                .entries()
+                .for_each(|(file, size, stamp)| listed.push(file.clone(), size, stamp));
+        }
+        if let Some(input) = listed
+            .files
+            .iter()
             .find(|file| destination.path.is_some() && destination.overwrite && output.covers(file))
         {
             bail!(Usage(format!("--output would replace the input {input}. Name another.")));
@@ -83,6 +90,8 @@ impl<'a> Hadoop<'a> {
             watcher,
             work,
             _undo: undo,
+            inputs,
+            listed,
             attempts: 0,
             existence,
             exists: false,
@@ -93,6 +102,13 @@ impl<'a> Hadoop<'a> {
 
     fn below(&self, name: impl AsRef<Path>) -> Location {
         self.work.with_path(&self.work.path().join(name))
+    }
+
+    fn await_existence(&mut self) -> Result<()> {
+        if let Some(existence) = self.existence.take() {
+            self.exists = existence.join().expect("no thread panicked")?;
+        }
+        Ok(())
     }
 
     /// The first message that a failed task has left in `folder`.
@@ -161,10 +177,8 @@ impl Engine for Hadoop<'_> {
             .then(|| Manifest::of(&stage.output, self.destination.prepared.clone()).to_json());
         let manifest_path = format!("{}/{MANIFEST}", job.output);
         let (mut describing, mut has_failed) = (None, false);
-        let ran = submit(&self.jar, &job, context.reporter, |event| {
-            if let Some(existence) = self.existence.take() {
-                self.exists = existence.join().expect("no thread panicked")?;
-            }
+        let ran = submit(&self.jar.clone(), &job, context.reporter, |event| {
+            self.await_existence()?;
             match event {
                 Event::Progress { id, map, reduce } => {
                     self.watcher.progress(
@@ -192,19 +206,10 @@ impl Engine for Hadoop<'_> {
         });
         self.is_described =
             describing.is_some_and(|thread| thread.join().expect("no thread panicked").is_ok());
-        if let Some(existence) = self.existence.take() {
-            self.exists = existence.join().expect("no thread panicked")?;
-        }
-        ran.map_err(|error| match error.to_string() {
-            said if !said.starts_with("the job failed") => error,
-            // A record delimiter that a whole split lacks makes a record too large for the JVM.
-            said => Self::report(&reports).unwrap_or(
-                match job.reads_blocks() && said.contains("failed with state") {
-                    true => Remedy::RowByRow
-                        .because(format!("a task's JVM may have met too large a block. {said}")),
-                    false => error,
-                },
-            ),
+        self.await_existence()?;
+        ran.map_err(|error| match error.downcast_ref::<JobFailed>() {
+            None => error,
+            Some(failed) => Self::report(&reports).unwrap_or_else(|| failed.explained(&job)),
         })?;
         Ok(Vec::new())
     }
@@ -216,6 +221,8 @@ impl Engine for Hadoop<'_> {
     }
 
     fn commit(&mut self, manifest: &Manifest) -> Result<()> {
+        // Each task opens its file anew, and would not notice that it is no longer the same.
+        self.listed.require_unchanged_in(&list_all(&self.inputs, SubFolders::Read)?)?;
         let Some(output) = &self.destination.path else { return self.print_parts() };
         let staged = self.intermediate().for_hadoop()?;
         if !self.is_described {

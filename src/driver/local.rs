@@ -1,5 +1,6 @@
 //! Runs stages on this machine's threads, with no task processes.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -7,8 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
 
-use super::output::{Output, Scratch, check_replaceable};
+use super::output::{Output, check_replaceable};
 use super::{Attempt, Destination, Engine, Watcher};
+use crate::files::Scratch;
 use crate::input::{Location, Manifest, Source};
 use crate::join::buckets::{self, Parts};
 use crate::join::chain::{self, Right, Step};
@@ -38,24 +40,8 @@ impl<'a> Local<'a> {
     ) -> Result<Self> {
         match &destination.path {
             Some(Location::Local(path)) => {
+                refuse_input(path, chain)?;
                 check_replaceable(path, destination.as_folder, destination.overwrite)?;
-                let files = [&chain.left]
-                    .into_iter()
-                    .chain(chain.joins.iter().map(|join| &join.right))
-                    .flat_map(|input| &input.listing.files);
-                let real = path.canonicalize().ok();
-                let is_inside = |file: &&Location| {
-                    file.path()
-                        .canonicalize()
-                        .is_ok_and(|file| real.as_ref().is_some_and(|real| file.starts_with(real)))
-                };
-                if let Some(input) =
-                    files.chain([&Location::Local("/dev/stdin".into())]).find(is_inside)
-                {
-                    bail!(Usage(format!(
-                        "--output would replace the input {input}. Name another."
-                    )));
-                }
             }
             Some(other) => {
                 bail!(Usage(format!("--output {other} is not a local path; give --engine hadoop")))
@@ -63,6 +49,23 @@ impl<'a> Local<'a> {
             None => {}
         }
         Ok(Self { destination, print, watcher, outputs: [None, None], scratch: None })
+    }
+}
+
+/// Fails if `output` exists, and is an input, holds one or lies in one.
+fn refuse_input(output: &Path, chain: &Chain) -> Result<()> {
+    let Ok(output) = output.canonicalize() else { return Ok(()) };
+    let overlaps = |input: &&Location| {
+        let path = if **input == Location::Stdin { Path::new("/dev/stdin") } else { input.path() };
+        path.canonicalize().is_ok_and(|path| path.starts_with(&output) || output.starts_with(path))
+    };
+    let mut inputs =
+        chain.inputs().flat_map(|input| input.listing.files.iter().chain([&input.path]));
+    match inputs.find(overlaps) {
+        Some(input) => {
+            bail!(Usage(format!("--output would replace the input {input}. Name another.")))
+        }
+        None => Ok(()),
     }
 }
 

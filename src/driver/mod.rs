@@ -5,7 +5,6 @@ pub mod demo;
 mod hadoop;
 mod local;
 mod output;
-mod undo;
 pub mod verify;
 
 use anyhow::Result;
@@ -17,7 +16,6 @@ use crate::streaming::{Remedy, Reporter};
 pub use client::find_jar;
 pub use hadoop::Hadoop;
 pub use local::Local;
-pub use undo::undo_on_signals;
 
 /// Whoever shows a run to its user.
 pub trait Watcher: Sync {

@@ -2,23 +2,20 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::undo::{Undo, uninterrupted};
-use crate::input::{MANIFEST, Manifest, Staging};
+use crate::files::Staging;
+use crate::input::{MANIFEST, Manifest};
 use crate::text::printable_path;
 
-pub enum Staged {
-    File { file: tempfile::NamedTempFile, destination: PathBuf },
-    Folder { staging: Staging, parts: usize, open: Option<(usize, File)> },
-}
-
 pub struct Output {
-    staged: Staged,
-    _undo: Undo,
+    staging: Staging,
+    /// `None` for a file.
+    parts: Option<usize>,
+    /// The file at hand, with the number of its part.
+    open: Option<(usize, File)>,
 }
 
 /// Fails unless `path` is free, or may be replaced.
@@ -55,112 +52,51 @@ impl Output {
     pub fn new(path: &Path, parts: Option<usize>) -> Result<Self> {
         // A link's target is replaced, as a shell's `>` would.
         let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let staged = match parts {
-            Some(parts) => {
-                Staged::Folder { staging: Staging::beside(destination)?, parts, open: None }
-            }
+        Ok(match parts {
+            Some(_) => Self { staging: Staging::folder(destination)?, parts, open: None },
             None => {
-                let folder = destination.parent().context("the output needs a name")?;
-                let permissions = destination
-                    .metadata()
-                    .map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
-                let file = tempfile::Builder::new()
-                    .prefix(".incomplete-")
-                    .permissions(permissions)
-                    .tempfile_in(folder);
-                Staged::File {
-                    file: file
-                        .with_context(|| format!("cannot write in {}", printable_path(folder)))?,
-                    destination,
-                }
+                let (staging, file) = Staging::file(destination)?;
+                Self { staging, parts, open: Some((0, file)) }
             }
-        };
-        Ok(Self { _undo: Undo::removing(staged.path()), staged })
+        })
     }
 
     pub fn path(&self) -> &Path {
-        self.staged.path()
+        self.staging.path()
+    }
+
+    fn part_path(&self, part: usize) -> PathBuf {
+        self.path().join(format!("part-{part:05}"))
     }
 
     /// Parts are written in the order of their numbers. A file takes them all.
     pub fn write(&mut self, part: usize, bytes: &[u8]) -> Result<()> {
-        let written = match &mut self.staged {
-            Staged::File { file, .. } => file.as_file_mut().write_all(bytes),
-            Staged::Folder { open: Some((number, file)), .. } if *number == part => {
+        let written = match &mut self.open {
+            Some((number, file)) if self.parts.is_none() || *number == part => {
                 file.write_all(bytes)
             }
-            Staged::Folder { staging, open, .. } => File::create_new(part_path(staging, part))
-                .and_then(|file| open.insert((part, file)).1.write_all(bytes)),
+            _ => File::create_new(self.part_path(part))
+                .and_then(|file| self.open.insert((part, file)).1.write_all(bytes)),
         };
         written.context("cannot write the output; make room or write it elsewhere")
     }
 
     pub fn commit(self, manifest: &Manifest, overwrite: bool) -> Result<()> {
-        uninterrupted(|| match self.staged {
-            Staged::File { file, destination } => {
-                let persisted = if overwrite {
-                    file.persist(&destination)
-                } else {
-                    file.persist_noclobber(&destination)
-                };
-                persisted
-                    .map(drop)
-                    .map_err(|error| error.error)
-                    .with_context(|| format!("cannot make {}", printable_path(&destination)))
+        let finish = |parts: usize| {
+            for part in 0..parts {
+                File::options().create(true).append(true).open(self.part_path(part))?;
             }
-            Staged::Folder { staging, parts, .. } => {
-                let finish = || {
-                    (0..parts).try_for_each(|part| {
-                        File::options()
-                            .create(true)
-                            .append(true)
-                            .open(part_path(&staging, part))
-                            .map(drop)
-                    })?;
-                    fs::write(staging.path().join(MANIFEST), manifest.to_json())?;
-                    fs::write(staging.path().join("_SUCCESS"), "")
-                };
-                finish().context("cannot finish the output; make room or write it elsewhere")?;
-                if overwrite && staging.destination().exists() {
-                    staging.replace()
-                } else {
-                    staging.commit()
-                }
-            }
-        })
-    }
-}
-
-impl Staged {
-    fn path(&self) -> &Path {
-        match self {
-            Self::File { file, .. } => file.path(),
-            Self::Folder { staging, .. } => staging.path(),
+            fs::write(self.path().join(MANIFEST), manifest.to_json())?;
+            fs::write(self.path().join("_SUCCESS"), "")
+        };
+        self.parts
+            .map_or(Ok(()), finish)
+            .context("cannot finish the output; make room or write it elsewhere")?;
+        if !overwrite {
+            return self.staging.commit();
         }
-    }
-}
-
-fn part_path(staging: &Staging, part: usize) -> PathBuf {
-    staging.path().join(format!("part-{part:05}"))
-}
-
-/// A private temporary folder that a signal removes too.
-pub struct Scratch {
-    folder: tempfile::TempDir,
-    _undo: Undo,
-}
-
-impl Scratch {
-    pub fn new() -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix("mrjoin-")
-            .permissions(fs::Permissions::from_mode(0o700))
-            .tempdir();
-        let folder = folder.context("cannot make a temporary folder; set TMPDIR")?;
-        Ok(Self { _undo: Undo::removing(folder.path()), folder })
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        // Something else may have taken the name during the run.
+        check_replaceable(self.staging.destination(), self.parts.is_some(), overwrite)?;
+        self.staging.replace()
     }
 }

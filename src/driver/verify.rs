@@ -1,6 +1,7 @@
 //! Compares two results as multisets of rows, in bounded memory.
 
 use anyhow::{Result, ensure};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::input::{Location, Manifest, Source, list};
 use crate::join::Context;
@@ -39,10 +40,16 @@ fn open(
     }
 }
 
-/// Rows are compared as they are written. Parts have no header, so a file's is passed over if it
-/// has the names that the other result's manifest gives. That also stands in for a delimiter.
-pub fn compare(paths: [&Location; 2], format: &Format, context: &Context) -> Result<Comparison> {
-    let files = [list(paths[0], false)?.files, list(paths[1], false)?.files];
+/// Gives `visit` each row as it is written, with the number of its result. Parts have no header,
+/// so a file's is passed over if it has the names that the other result's manifest gives. That
+/// also stands in for a delimiter.
+fn read_rows(
+    paths: [&Location; 2],
+    files: &[Vec<Location>; 2],
+    format: &Format,
+    context: &Context,
+    mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
+) -> Result<[u64; 2]> {
     let mut format = format.clone();
     for file in files.iter().filter_map(|files| files.first()) {
         if let Some(manifest) = Manifest::beside(file)?.filter(|_| format.delimiter.is_none()) {
@@ -55,18 +62,14 @@ pub fn compare(paths: [&Location; 2], format: &Format, context: &Context) -> Res
         open(paths[1], &files[1], &format, context)?,
     ];
     let names = sources.each_ref().map(|(source, _)| source.layout.names.clone());
-    let mut sorter = Sorter::new(&ByteOrder, context.memory.min(256 << 20) as usize);
-    let mut comparison = Comparison::default();
+    let rules = RowRules { scanner: context.scanner, ..RowRules::default() };
+    let mut counts = [0; 2];
     for (number, (mut source, is_in_doubt)) in sources.into_iter().enumerate() {
         let layout = Layout { width: 1, rest: true, ..source.layout.clone() };
         let mut header = names[1 - number].as_ref().filter(|_| names[number].is_none());
         let (mut block, mut index) = (Block::default(), RowIndex::default());
         while source.next_block(&mut block)? {
-            index.build(
-                &mut block,
-                &layout,
-                &RowRules { scanner: context.scanner, ..RowRules::default() },
-            )?;
+            index.build(&mut block, &layout, &rules)?;
             let rows = index.rows(&block);
             for row in (0..rows.len()).map(|row| rows.field(row, 0).bytes()) {
                 ensure!(
@@ -75,12 +78,32 @@ pub fn compare(paths: [&Location; 2], format: &Format, context: &Context) -> Res
                     paths[number]
                 );
                 if header.take().is_none_or(|names| *names != layout.dialect.values(row, None)) {
-                    comparison.rows[number] += 1;
-                    sorter.push(row, &[number as u8])?;
+                    counts[number] += 1;
+                    visit(number, row)?;
                 }
             }
         }
     }
+    Ok(counts)
+}
+
+/// Equal sums of 128-bit hashes show that the rows are equal. Only a sort shows which differ.
+pub fn compare(paths: [&Location; 2], format: &Format, context: &Context) -> Result<Comparison> {
+    let files = [list(paths[0], false)?.files, list(paths[1], false)?.files];
+    if !files.iter().flatten().any(Location::is_stream) {
+        let mut sums = [0u128; 2];
+        let rows = read_rows(paths, &files, format, context, |number, row| {
+            sums[number] = sums[number].wrapping_add(xxh3_128(row));
+            Ok(())
+        })?;
+        if rows[0] == rows[1] && sums[0] == sums[1] {
+            return Ok(Comparison { rows, ..Comparison::default() });
+        }
+    }
+    let mut sorter = Sorter::new(&ByteOrder, context.memory.min(256 << 20) as usize);
+    let rows =
+        read_rows(paths, &files, format, context, |number, row| sorter.push(row, &[number as u8]))?;
+    let mut comparison = Comparison { rows, ..Comparison::default() };
     let (mut row, mut counts) = (Vec::new(), [0u64; 2]);
     let mut settle = |row: &[u8], [a, b]: [u64; 2]| {
         comparison.extra =

@@ -140,6 +140,8 @@ pub struct Entry {
     pub location: Location,
     pub is_folder: bool,
     pub size: u64,
+    /// The digits of its date and time, to the minute.
+    pub modified: u64,
 }
 
 /// What `-ls` shows for `patterns`: matching files, and the content of matching folders.
@@ -171,5 +173,6 @@ fn parse_entry(line: &str) -> Option<Entry> {
         location: Location::on_hadoop(&line[stamp + STAMP.len()..]),
         is_folder: line.starts_with('d'),
         size: line[..stamp].rsplit(' ').next()?.parse().ok()?,
+        modified: line[stamp..][..STAMP.len()].replace([' ', '-', ':'], "").parse().ok()?,
     })
 }

@@ -1,5 +1,6 @@
 //! The files that a path stands for, as Hadoop lists them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::{Location, glob, hadoop_fs};
+use crate::files::{CHANGED, stamp_of};
 use crate::text::{printable, printable_path};
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +17,8 @@ pub struct Listing {
     pub files: Vec<Location>,
     /// Each file's size as stored, or 0 for a stream.
     pub sizes: Vec<u64>,
+    /// For each file, a number that changes with the time of its last change.
+    pub stamps: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +43,7 @@ pub fn list_all(paths: &[Location], sub_folders: SubFolders) -> Result<Listing> 
     let mut remote = Vec::new();
     for path in paths {
         match path {
-            Location::Stdin => listing.push(Location::Stdin, 0),
+            Location::Stdin => listing.push(Location::Stdin, 0, 0),
             Location::Local(path) if path.exists() => listing.add_local(path, true, sub_folders)?,
             Location::Local(pattern) if listing.add_matches(pattern, sub_folders)? => {}
             Location::Local(pattern) => return Err(missing(pattern)),
@@ -76,9 +80,24 @@ impl Listing {
         self.sizes.iter().sum()
     }
 
-    pub fn push(&mut self, file: Location, size: u64) {
+    pub fn push(&mut self, file: Location, size: u64, stamp: u64) {
         self.files.push(file);
         self.sizes.push(size);
+        self.stamps.push(stamp);
+    }
+
+    /// Each file with its size and its stamp.
+    pub fn entries(&self) -> impl Iterator<Item = (&Location, u64, u64)> {
+        self.files.iter().enumerate().map(|(at, file)| (file, self.sizes[at], self.stamps[at]))
+    }
+
+    /// Fails unless `later` has each of these files as it was.
+    pub fn require_unchanged_in(&self, later: &Self) -> Result<()> {
+        let later: BTreeSet<_> = later.entries().collect();
+        match self.entries().find(|entry| !later.contains(entry)) {
+            Some((file, ..)) => bail!("{file}: {CHANGED}"),
+            None => Ok(()),
+        }
     }
 
     /// Returns whether anything matched.
@@ -93,7 +112,7 @@ impl Listing {
         let unreadable = || format!("cannot read {}", printable_path(path));
         let metadata = fs::metadata(path).with_context(unreadable)?;
         if !metadata.is_dir() || (!named && sub_folders == SubFolders::List) {
-            self.push(Location::Local(path.into()), metadata.len());
+            self.push(Location::Local(path.into()), metadata.len(), stamp_of(&metadata));
         } else if named || sub_folders.enters(&Location::Local(path.into()))? {
             let entries = fs::read_dir(path)
                 .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -122,7 +141,7 @@ impl Listing {
             if entry.is_folder {
                 sub_folders.enters(&entry.location)?;
             } else {
-                self.push(entry.location, entry.size);
+                self.push(entry.location, entry.size, entry.modified);
             }
         }
         Ok(())

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::hadoop_fs;
-use super::unchanged::Unchanged;
 use crate::codec::Codec;
+use crate::files::Unchanged;
 use crate::text::{BlockReader, printable, printable_path};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,6 +125,15 @@ impl Location {
 
     pub fn file_name(&self) -> &[u8] {
         self.path().file_name().map_or(b"", OsStr::as_bytes)
+    }
+
+    /// Whether it can be read only once.
+    pub fn is_stream(&self) -> bool {
+        match self {
+            Self::Stdin => true,
+            Self::Local(path) => !path.is_file(),
+            Self::Hadoop(_) => false,
+        }
     }
 
     /// Whether this process has the means to read the file.

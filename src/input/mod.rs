@@ -15,8 +15,6 @@ mod records;
 mod source;
 mod split;
 pub mod split_blocks;
-mod staging;
-mod unchanged;
 
 pub use list::{Listing, SubFolders, list, list_all, list_job_input};
 pub use location::{Location, widen_pipe};
@@ -26,4 +24,3 @@ pub use paths::{absolute, job_files, job_inputs, qualify, split_paths};
 pub use records::{RecordRows, RowStream, describe};
 pub use source::Source;
 pub use split::open_split;
-pub use staging::Staging;

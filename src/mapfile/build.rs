@@ -3,7 +3,8 @@
 use anyhow::{Context as _, Result, ensure};
 
 use super::Storage;
-use crate::input::{Source, Staging, describe};
+use crate::files::Staging;
+use crate::input::{Source, describe};
 use crate::join::fields::Fields;
 use crate::join::{Batch, Context, Count, Counts, Cutter, Side, Spec, Usage};
 use crate::seqfile::{Header, Writable};

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{Print, Style, check_not_cut, relieve, require_map_folders, sequence_files};
+use crate::files::Staging;
 use crate::input::{Location, map_folders};
 use crate::seqfile::{DATA, INDEX, IndexWriter, Reader, Writable};
 use crate::text::{printable, printable_path};
@@ -89,14 +90,11 @@ pub fn fix(path: &Path, interval: u64) -> Result<()> {
             "{name} cannot be indexed: the order of {} is not known",
             printable(data.header.classes[0].as_bytes())
         );
-        let permissions = folder.join(DATA).metadata()?.permissions();
         let unwritable = || format!("cannot write the index of {name}");
-        let new = tempfile::Builder::new()
-            .prefix(".index-")
-            .permissions(permissions)
-            .tempfile_in(&folder)
+        let (staging, file) = Staging::file(std::path::absolute(folder.join(INDEX))?)?;
+        file.set_permissions(folder.join(DATA).metadata()?.permissions())
             .with_context(unwritable)?;
-        let mut index = IndexWriter::new(&data.header, interval, new.as_file().try_clone()?);
+        let mut index = IndexWriter::new(&data.header, interval, file);
         while data.advance()? {
             index.note(data.key(), data.position()).with_context(|| data.place())?;
         }
@@ -106,7 +104,7 @@ pub fn fix(path: &Path, interval: u64) -> Result<()> {
         if checksum.exists() {
             std::fs::remove_file(checksum).with_context(unwritable)?;
         }
-        new.persist(folder.join(INDEX)).with_context(unwritable)?;
+        staging.replace()?;
     }
     Ok(())
 }

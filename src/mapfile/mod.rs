@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::input::{Location, Staging, list, map_folders};
+use crate::files::Staging;
+use crate::input::{Location, list, map_folders};
 use crate::seqfile::{Compression, DATA, Header, INDEX, Kinds, MapWriter, Reader, Writable};
 use crate::text::printable_path;
 pub use build::{Text, build};

@@ -9,7 +9,7 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Storage, check_not_cut, sequence_files};
-use crate::input::Staging;
+use crate::files::{Staging, Unchanged};
 use crate::seqfile::{Header, MAX_RECORD_BYTES, Reader, Writable};
 use crate::text::{excerpt, printable_path};
 
@@ -26,6 +26,7 @@ pub fn pack(folder: &Path, destination: &Path, storage: Storage) -> Result<usize
             content.clear();
             // The writer refuses what is too long, so there is no need to read all of it.
             let read = File::open(&path)
+                .and_then(Unchanged::new)
                 .and_then(|file| file.take(MAX_RECORD_BYTES as u64).read_to_end(&mut content));
             read.with_context(|| format!("cannot read {}", printable_path(&path)))?;
             writer.append(name, &content)

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::{Print, Style, relieve, require_map_folders};
 use crate::seqfile::{Answers, MapFile};
@@ -128,6 +129,9 @@ impl Query {
             text.map(|text| self.parse(text, &mut [0; 8]).map(Vec::from)).transpose()
         };
         let (from, to) = (parse(from)?.unwrap_or_default(), parse(to)?);
+        // All parts are open at once.
+        let limit = getrlimit(Resource::Nofile);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
         let mut searches = Vec::new();
         for search in self.map.searches() {
             let mut search = search?;
@@ -146,6 +150,7 @@ impl Query {
                 searches.remove(least);
             }
         }
+        self.map.snapshot.require_unchanged()?;
         print(&text)
     }
 }

@@ -352,11 +352,15 @@ fn divide(
         });
         hot.take(MOST_HOT_KEYS).map(|(key, _)| key.clone()).collect()
     });
+    let mut sampled_keys = [&left.sample.some_keys[..], &right.sample.some_keys].concat();
+    sampled_keys.sort_unstable();
+    sampled_keys.dedup();
     Division {
         reducers,
         sorted,
         hot_keys,
         bloom_keys: filters.then_some(right.sample.distinct_keys),
-        right_bytes: right.sample.bytes,
+        held_bytes: right.sample.bytes + left.sample.bytes * u64::from(sorted),
+        sampled_keys,
     }
 }

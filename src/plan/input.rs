@@ -71,8 +71,7 @@ impl Input {
                 listing.files.len()
             );
         }
-        let is_stream =
-            listing.files.iter().any(|file| file.system().is_none() && !file.path().is_file());
+        let is_stream = listing.files.iter().any(Location::is_stream);
         Ok(Self {
             sample: Sample::take(&mut source, &listing, is_stream, spec, side, context)?,
             path: path.clone(),
@@ -92,7 +91,8 @@ impl Input {
         let format =
             Manifest::of(&layout, None).apply(&Format { side: layout.side, ..Format::default() });
         let sample = Sample::guessed(before.bytes, before.rows);
-        let listing = Listing { files: vec![path.clone()], sizes: vec![before.bytes] };
+        let listing =
+            Listing { files: vec![path.clone()], sizes: vec![before.bytes], stamps: vec![0] };
         Self {
             path,
             listing,
@@ -214,20 +214,19 @@ fn files_of(path: &Location, remote: &Listing, spec: &Spec) -> Result<(Listing, 
     let is_own = |file: &Location| {
         path.covers(&file.with_path(&file.path().iter().take(depth).collect::<PathBuf>()))
     };
-    let own: Vec<_> =
-        remote.files.iter().zip(&remote.sizes).filter(|(file, _)| is_own(file)).collect();
+    let own: Vec<_> = remote.entries().filter(|(file, ..)| is_own(file)).collect();
     let is_named = |file: &Location, name: &str| file.file_name() == name.as_bytes();
-    let is_map = own.iter().any(|(file, _)| is_named(file, INDEX))
-        && own.iter().all(|(file, _)| is_named(file, DATA) || is_named(file, INDEX));
+    let is_map = own.iter().any(|(file, ..)| is_named(file, INDEX))
+        && own.iter().all(|(file, ..)| is_named(file, DATA) || is_named(file, INDEX));
     let (mut listing, mut seen) = (Listing::default(), std::collections::BTreeSet::new());
-    for (file, &size) in
-        own.into_iter().filter(|(file, _)| (!is_map || is_named(file, DATA)) && seen.insert(*file))
+    for (file, size, stamp) in
+        own.into_iter().filter(|(file, ..)| (!is_map || is_named(file, DATA)) && seen.insert(*file))
     {
         let is_deep = file.path().iter().count() > depth + 1;
         (is_map || spec.recursive || !is_deep).then_some(()).with_context(|| {
             format!("{file} lies in a folder inside the input. Give --recursive to read it too.")
         })?;
-        listing.push(file.clone(), size);
+        listing.push(file.clone(), size, stamp);
     }
     Ok((listing, is_map))
 }

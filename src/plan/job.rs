@@ -247,10 +247,14 @@ impl Builder<'_> {
         }
 
         // Hadoop's defaults wait a second or five between looks, and read 4 KiB at a time.
-        conf.set("mapreduce.client.completion.pollinterval", 200);
-        conf.set("mapreduce.client.progressmonitor.pollinterval", 200);
+        conf.set("mapreduce.client.completion.pollinterval", 100);
+        conf.set("mapreduce.client.progressmonitor.pollinterval", 100);
         conf.set("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 200);
         conf.set("io.file.buffer.size", 1 << 20);
+        conf.set("dfs.client-write-packet-size", 512 << 10);
+        // Closing a file often sleeps 400 ms. With more tries, the patience in all is the same.
+        conf.set("dfs.client.block.write.locateFollowingBlock.initial.delay.ms", 25);
+        conf.set("dfs.client.block.write.locateFollowingBlock.retries", 9);
         let bytes: u64 = read.iter().map(|input| input.sample.bytes).sum();
         let needs_own_container = self.joins.iter().any(|join| join.spec.memory.is_some())
             && stage.budget > resources::default_task_memory();
@@ -269,6 +273,10 @@ impl Builder<'_> {
         if is_uber {
             conf.set("mapreduce.job.ubertask.enable", true);
             conf.set("mapreduce.job.ubertask.maxbytes", UBER_BYTES);
+        }
+        if is_uber && self.wishes.blocks {
+            // The job is over before the JVM's slower compiler would pay off.
+            conf.set("yarn.app.mapreduce.am.env.JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1");
         }
         if reducers > 0 {
             conf.set("mapreduce.task.io.sort.mb", 256);

@@ -74,6 +74,10 @@ pub struct Chain {
 }
 
 impl Chain {
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        [&self.left].into_iter().chain(self.joins.iter().map(|join| &join.right))
+    }
+
     /// `paths` are the left side, then each step's right side. Without any, the right side is empty.
     pub fn open(
         paths: &[crate::input::Location],

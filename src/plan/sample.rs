@@ -35,6 +35,8 @@ pub struct Sample {
     pub frequent: Vec<(Vec<u8>, f64)>,
     /// The ways of dividing a sorted side that fit what was seen. Empty if it is not sorted.
     pub partitionings: Vec<Partitioning>,
+    /// The starts of keys from all over the sample.
+    pub some_keys: Vec<Vec<u8>>,
     /// The first rows, as text.
     pub head: Vec<u8>,
     seen_rows: u64,
@@ -126,6 +128,8 @@ impl Sample {
         keys()
             .filter(|key| !key.is_empty())
             .for_each(|key| *self.seen_keys.entry(hash(key)).or_default() += 1);
+        let picked = keys().step_by(self.seen_rows as usize / 2048 + 1);
+        self.some_keys = picked.map(|key| key[..key.len().min(64)].to_vec()).collect();
         let seen = self.seen_rows.max(1) as f64;
         self.rows =
             (self.seen_rows as f64 * self.bytes as f64 / seen_bytes.max(1) as f64).round() as u64;

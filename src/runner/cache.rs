@@ -8,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use crate::codec::Codec;
+use crate::files::Scratch;
 use crate::input::absolute;
 use crate::streaming::Shipment;
 use crate::text::printable;
 
 pub struct Workspace {
-    root: TempDir,
+    root: Scratch,
     /// Names in a task's folder, and the copies that they point to.
     links: Vec<(String, PathBuf)>,
 }
@@ -21,15 +22,10 @@ pub struct Workspace {
 impl Workspace {
     /// Copies the shipped files, so that no task can change the user's own.
     pub fn new(shipments: &[Shipment]) -> Result<Self> {
-        let private = Permissions::from_mode(0o700);
-        let root = tempfile::Builder::new().prefix("stream-run-").permissions(private).tempdir();
-        let mut workspace = Self {
-            root: root.context("cannot make a temporary folder; set TMPDIR")?,
-            links: Vec::new(),
-        };
+        let mut workspace = Self { root: Scratch::new()?, links: Vec::new() };
         for (number, shipment) in shipments.iter().enumerate() {
             let option = if shipment.unpack { "-archives" } else { "-files" };
-            let folder = workspace.root.path().join(format!("cache/{number}"));
+            let folder = workspace.root.path(&format!("cache/{number}"));
             let copy = localise(shipment, &folder)
                 .with_context(|| format!("{option} {}", printable(shipment.path.as_bytes())))?;
             if workspace.links.iter().all(|(name, _)| *name != shipment.name) {
@@ -45,7 +41,7 @@ impl Workspace {
             let folder = tempfile::Builder::new()
                 .prefix(attempt)
                 .rand_bytes(0)
-                .tempdir_in(self.root.path())?;
+                .tempdir_in(self.root.path(""))?;
             for (name, target) in &self.links {
                 let link = folder.path().join(name);
                 link.parent().map_or(Ok(()), fs::create_dir_all)?;

@@ -24,7 +24,7 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 
-use crate::input::Staging;
+use crate::files::{Snapshot, Staging};
 use crate::streaming::Job;
 use crate::text::ordered::lock;
 use cache::Workspace;
@@ -64,6 +64,8 @@ pub fn run(job: Job, means: Means) -> Result<Counters> {
     let workspace = Workspace::new(&plan.job.shipments)?;
     let output = output::destination(&plan.job.output).map_err(|error| error.context(BadPath))?;
     let splits = splits::plan(&plan)?;
+    let files = splits.iter().flat_map(|split| &split.files).filter(|file| file.start == 0);
+    let inputs = Snapshot::of(files.map(|file| file.path.clone()));
     let staging = Staging::new(&output).map_err(|error| error.context(BadPath))?;
     means.observer.note(&format!("number of splits:{}", splits.len()));
 
@@ -72,6 +74,7 @@ pub fn run(job: Job, means: Means) -> Result<Counters> {
     let totals = Mutex::new(Counters::default());
     let count = |counters| lock(&totals).absorb(counters);
     supervisor.run_all(splits.len(), |number, worker| tasks.map(number, worker).map(count))?;
+    inputs.require_unchanged()?;
     supervisor.run_all(plan.reducers, |number, _| tasks.reduce(number).map(count))?;
     output::mark_complete(staging.path(), plan.marks_success)?;
     staging.commit()?;

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 
 use super::plan::{known_class, number};
 use crate::codec::{Codec, Encoder};
-use crate::input::{Staging, absolute};
+use crate::files::Staging;
+use crate::input::absolute;
 use crate::seqfile::{
     Compression, DEFAULT_INDEX_INTERVAL, Header, Kinds, MapWriter, Writable, Writer,
 };

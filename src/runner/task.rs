@@ -16,7 +16,7 @@ use super::shuffle::{self, Shuffle};
 use super::splits::Split;
 use super::supervisor::{Meter, Supervisor};
 use super::{Collect, Counters, Means, aggregate};
-use crate::input::Staging;
+use crate::files::Staging;
 use crate::sort::{self, Record, Run, RunFile, SortBuffer};
 use crate::streaming::{Comparator, Conf};
 use crate::text::ordered::lock;

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::block::BlockCache;
 use super::index::{Index, IndexLimits};
 use super::{Compression, Header, Reader, Writable};
+use crate::files::Snapshot;
 use crate::text::{printable, printable_path};
 
 pub const DATA: &str = "data";
@@ -24,11 +25,14 @@ pub struct MapFile {
     pub header: Header,
     parts: Vec<Part>,
     cache: BlockCache,
+    /// Of the data. Whoever has searched it checks this before trusting what was not found.
+    pub snapshot: Snapshot,
 }
 
 impl MapFile {
     /// `folders` are not empty. `memory` is shared by the indexes and the cache of blocks.
     pub fn open(folders: &[PathBuf], every: usize, memory: usize) -> Result<Self> {
+        let snapshot = Snapshot::of(folders.iter().map(|folder| folder.join(DATA)));
         let header = Reader::open(&folders[0].join(DATA))?.header;
         let limits = IndexLimits { every, bytes: memory / 4 / folders.len() };
         let open = |folder: &PathBuf| {
@@ -57,6 +61,7 @@ impl MapFile {
             parts: folders.iter().map(open).collect::<Result<_>>()?,
             header,
             cache: BlockCache::new(memory / 4 * 3),
+            snapshot,
         })
     }
 
@@ -85,7 +90,7 @@ impl MapFile {
                 }
             }
         }
-        Ok(())
+        self.snapshot.require_unchanged()
     }
 }
 

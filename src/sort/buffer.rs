@@ -6,6 +6,9 @@ use anyhow::Result;
 
 use super::{Lead, Order, Record};
 
+/// Up to here the heap has pages at hand, which a new mapping would have to fault in.
+const SMALL_BYTES: usize = 4 << 20;
+
 #[derive(Clone, Copy)]
 struct Entry {
     /// With the partition in the 24 bits above it.
@@ -29,7 +32,7 @@ impl<'a, O: Order> SortBuffer<'a, O> {
     /// Returns whether the buffer is now full.
     #[inline]
     pub fn push(&mut self, partition: usize, record: Record) -> bool {
-        if self.entries.is_empty() {
+        if self.records.len() > SMALL_BYTES && self.records.capacity() < self.memory {
             // Address space alone. Growing by steps would hold two copies, and scatter the heap.
             let _ = self.records.try_reserve(self.memory);
             let _ = self.entries.try_reserve(self.memory / size_of::<Entry>());

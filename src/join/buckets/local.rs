@@ -18,11 +18,13 @@ pub type Parts<'a> = dyn FnMut(usize, &mut Buffer) -> Result<()> + Send + 'a;
 pub struct Division {
     pub reducers: usize,
     pub sorted: bool,
+    /// For a sorted join: some of its keys, ascending.
+    pub sampled_keys: Vec<Vec<u8>>,
     pub hot_keys: [Vec<Vec<u8>>; 2],
     /// The expected number of right keys, if a Bloom filter is to be used.
     pub bloom_keys: Option<u64>,
-    /// The expected size of the right side.
-    pub right_bytes: u64,
+    /// The expected size of what the buckets' joins hold: the right side, or both if sorted.
+    pub held_bytes: u64,
 }
 
 /// Returns the closing hints.
@@ -34,17 +36,18 @@ pub fn run(
     parts: &mut Parts,
 ) -> Result<Vec<String>> {
     // A bucket's table should fit a core's cache, but filling many buckets at once does not.
-    let homes = (division.right_bytes / (512 << 10))
+    let homes = (division.held_bytes / (512 << 10))
         .clamp(8, 512)
-        .max(division.right_bytes * 8 * context.threads as u64 / context.memory.max(1))
+        .max(division.held_bytes * 8 * context.threads as u64 / context.memory.max(1))
         .min(4096);
     let routes =
-        &Routes::new(spec, division.reducers, homes as usize, &division.hot_keys, division.sorted);
+        &Routes::new(spec, division.reducers, homes as usize, &division.hot_keys, division.sorted)
+            .cut_at(&division.sampled_keys, homes as usize);
     let (sides, emit) = Cutter::plan(spec, [&left.layout, &right.layout], context)?;
     let tally = Tally::new(spec, context.reporter);
     tally.announce(&Count::OF_BOTH_SIDES);
 
-    let for_store = context.memory / 8 * if division.sorted { 1 } else { 5 };
+    let for_store = context.memory / 8 * 5;
     let mut store = Store::new(routes.buckets(), for_store as usize)?;
     // A key takes two bytes of a filter.
     let bloom = division

@@ -9,6 +9,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::join::{JoinType, Side, Spec};
+use crate::text::{Buffer, Piece};
 
 #[inline(always)]
 pub(super) fn hash_of(key: &[u8]) -> u64 {
@@ -34,6 +35,8 @@ pub struct Routes {
     pub(super) hot: Vec<(u64, Side)>,
     /// Whether each reducer writes its rows in the order of their keys.
     pub(super) sorted: bool,
+    /// Ascending keys that cut a sorted reducer's rows into ranges, a bucket for each.
+    bounds: Vec<Buffer>,
 }
 
 impl Routes {
@@ -51,7 +54,30 @@ impl Routes {
         hot.sort_by_key(|&(hash, _)| hash);
         hot.dedup_by_key(|(hash, _)| *hash);
         let homes = reducers * if sorted { 1 } else { homes_wanted.div_ceil(reducers).max(1) };
-        Self { reducers, homes, hot, sorted }
+        Self { reducers, homes, hot, sorted, bounds: Vec::new() }
+    }
+
+    /// Cuts sorted rows into about `homes_wanted` buckets, at some of `keys`, which ascend.
+    /// Those are sorted side by side, and each within a core's cache.
+    pub(super) fn cut_at(mut self, keys: &[Vec<u8>], homes_wanted: usize) -> Self {
+        let step = (keys.len() * self.reducers).div_ceil(homes_wanted).max(1);
+        for key in keys.iter().skip(step).step_by(step).filter(|_| self.sorted) {
+            let mut bound = Buffer::default();
+            bound.extend(key);
+            self.bounds.push(bound);
+            self.homes += self.reducers;
+        }
+        self
+    }
+
+    /// `hash` is the key's, or for a missing key any number.
+    #[inline(always)]
+    pub(super) fn home_of(&self, key: Piece, hash: u64) -> usize {
+        if self.bounds.is_empty() {
+            return home(hash, self.homes);
+        }
+        let range = self.bounds.partition_point(|bound| bound.piece().compare(key).is_lt());
+        range * self.reducers + home(hash, self.reducers)
     }
 
     /// Copies of left rows would be written again by a filter, and spread right rows hide repeats.

@@ -76,7 +76,7 @@ impl<'a> Scatter<'a> {
         targets.extend(batch.keys().iter().enumerate().map(|(row, key)| {
             if key.is_empty() {
                 return if self.keeps_unmatched {
-                    home(luck(batch, row), routes.homes) as u32
+                    routes.home_of(key, luck(batch, row)) as u32
                 } else {
                     DROPPED
                 };
@@ -92,7 +92,7 @@ impl<'a> Scatter<'a> {
             }
             match routes.hot.binary_search_by_key(&hash, |(hot, _)| *hot) {
                 Ok(number) => HOT | number as u32,
-                Err(_) => home(hash, routes.homes) as u32,
+                Err(_) => routes.home_of(key, hash) as u32,
             }
         }));
         counts[Count::Filtered] = filtered;

@@ -4,7 +4,8 @@ mod case;
 mod commands;
 
 use mrjoin::codec::Codec;
-use mrjoin::input::{Listing, Location, Source, Staging, list};
+use mrjoin::files::Staging;
+use mrjoin::input::{Listing, Location, Source, list};
 use mrjoin::join::reduce_side::{Routing, reduce, tag};
 use mrjoin::join::{Context, Settings, Side, Sink, Spec, chain, merge};
 use mrjoin::mapfile::{self, Storage};

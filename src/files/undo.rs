@@ -1,7 +1,6 @@
 //! Clean-up that also happens on Ctrl-C.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -23,13 +22,6 @@ impl Undo {
         let number = NEXT.fetch_add(1, Relaxed);
         lock(&PENDING).insert(number, Box::new(action));
         Self(number)
-    }
-
-    pub fn removing(path: &Path) -> Self {
-        let path = path.to_owned();
-        Self::new(move || {
-            drop(std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path)))
-        })
     }
 
     pub fn cancel(self) {
