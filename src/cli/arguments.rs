@@ -6,8 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
+use super::properties::Properties;
 use crate::join::Settings;
-use crate::join::options::{Definition, JOIN_OPTIONS, Properties};
+use crate::join::options::{Definition, JOIN_OPTIONS};
 
 /// A command that takes the join options.
 pub struct JoinCommand {

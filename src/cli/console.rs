@@ -20,6 +20,16 @@ pub fn say(command: &str, message: &str) {
     let _ = io::stderr().write_all(format!("{command}: {}\n", lines.join("\n  ")).as_bytes());
 }
 
+/// For a command with one input, whose options have no `--left-` and `--right-` forms.
+pub fn unsided(message: &str) -> String {
+    message.replace("--right-", "--").replace("--left-", "--")
+}
+
+pub fn unsided_error(error: anyhow::Error) -> anyhow::Error {
+    let message = unsided(&format!("{error:#}"));
+    if error.is::<Usage>() { Usage(message).into() } else { anyhow::anyhow!(message) }
+}
+
 /// Whoever read the output has had enough.
 #[derive(Debug)]
 struct Closed;

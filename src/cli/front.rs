@@ -11,6 +11,7 @@ use crate::input::Location;
 use crate::join::options::{Definition, INDEX_EVERY, JOIN_OPTIONS};
 use crate::join::{Settings, Usage};
 use crate::plan::{Strategy, Wishes};
+use crate::streaming::MAX_REDUCERS;
 use crate::text::{parse_count, parse_size};
 
 const ABOUT: &str = "\
@@ -24,8 +25,6 @@ Examples:
   mrjoin plan /data/orders /data/payments --engine hadoop
   mrjoin run /data/orders /data/payments --engine hadoop --output /data/paid
   mrjoin verify joined.csv expected.csv";
-
-const MAX_REDUCERS: usize = 10_000;
 
 const ENGINE: [Definition; 4] = [
     Definition::value(
@@ -82,19 +81,21 @@ const RUN: [Definition; 12] = [
 const PARTS: Definition =
     Definition::value("parts", "N", "Must be the same for both sides of a merge [default: 16]");
 /// The join options that describe one input and its key.
-const OF_ONE_INPUT: [&str; 16] = [
+const OF_ONE_INPUT: [&str; 18] = [
     "key",
     "delimiter",
     "fields",
     "header",
     "columns",
     "skip-rows",
+    "trailing-delimiter",
     "null",
     "match-nulls",
     "ignore-case",
     "trim",
     "numeric",
     "bad-rows",
+    "skip-empty-rows",
     "no-quotes",
     "recursive",
     "memory",

@@ -46,8 +46,7 @@ pub fn main() -> ExitCode {
 fn run() -> Result<()> {
     let settings = COMMAND.read()?.remove(0);
     task::run(COMMAND.name, [&Spec::new(&settings)?].into_iter(), |context, sink| {
-        let routing =
-            context.task.as_ref().map_or(Ok(Routing::pipe()), |task| Routing::of_job(task))?;
+        let routing = Routing::of(context.task)?;
         if routing.in_blocks {
             return reduce_blocks(
                 Location::Stdin.open()?,

@@ -1,9 +1,10 @@
 //! `join-tag`: the mapper of the reduce-side join.
 
 use std::ffi::OsString;
+use std::io::{IsTerminal, Write, stdout};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 
 use super::arguments::JoinCommand;
 use super::console::exit;
@@ -11,7 +12,7 @@ use super::task;
 use crate::input::{Location, job_files, job_inputs, open_split, qualify, split_paths};
 use crate::join::buckets::{Bloom, tag_blocks};
 use crate::join::options::Definition;
-use crate::join::reduce_side::{Routing, sides_of_split, tag};
+use crate::join::reduce_side::{Routing, failure_record, sides_of_split, tag};
 use crate::join::{Settings, Side, Spec, Usage};
 use crate::streaming::Task;
 use crate::text::Format;
@@ -50,7 +51,18 @@ Examples:
 };
 
 pub fn main() -> ExitCode {
-    exit(COMMAND.name, run())
+    let result = run();
+    let is_help = |error: &Error| {
+        error.downcast_ref::<clap::Error>().is_some_and(|error| !error.use_stderr())
+    };
+    // A pipe goes on without its failed commands. Under Hadoop, the job would fail.
+    if result.as_ref().is_err_and(|error| !is_help(error))
+        && Task::detect().is_none()
+        && !stdout().is_terminal()
+    {
+        let _ = stdout().write_all(failure_record().as_bytes());
+    }
+    exit(COMMAND.name, result)
 }
 
 fn run() -> Result<()> {
@@ -59,8 +71,7 @@ fn run() -> Result<()> {
     task::run(COMMAND.name, [&spec].into_iter(), |context, sink| {
         let paths = context.task.and_then(|task| side_paths(task, &settings));
         let sides = sides(&settings, context.task, paths.as_ref())?;
-        let routing =
-            context.task.as_ref().map_or(Ok(Routing::pipe()), |task| Routing::of_job(task))?;
+        let routing = Routing::of(context.task)?;
         let side_files = |task, own: &Location| {
             // With --side, nothing tells which other files are this side's; the reducer compares them.
             let Some(paths) = &paths else { return Ok(vec![own.clone()]) };

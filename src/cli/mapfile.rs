@@ -9,13 +9,13 @@ use anyhow::{Context as _, Result, bail};
 use clap::{Arg, ArgMatches, Command, value_parser};
 
 use super::arguments::{arguments, values};
-use super::console::{Stdout, exit, say};
+use super::console::{Stdout, exit, say, unsided, unsided_error};
 use super::task;
 use crate::codec::Codec;
 use crate::files::{Staging, undo_on_signals};
 use crate::input::{Location, Source, list};
 use crate::join::options::{Definition, INDEX_EVERY, JOIN_OPTIONS};
-use crate::join::{Count, Settings, Side, Spec, Usage, hints};
+use crate::join::{Count, Settings, Side, Spec, hints};
 use crate::mapfile::{self, Closest, Query, Storage, Style};
 use crate::seqfile::{Compression, DEFAULT_INDEX_INTERVAL, Writable};
 use crate::streaming::Reporter;
@@ -59,12 +59,13 @@ const BUILD: [Definition; 3] = [
     ),
 ];
 /// The join options that describe a text.
-const TEXT: [&str; 10] = [
+const TEXT: [&str; 11] = [
     "delimiter",
     "fields",
     "header",
     "columns",
     "skip-rows",
+    "trailing-delimiter",
     "bad-rows",
     "no-quotes",
     "recursive",
@@ -242,10 +243,6 @@ fn build(input: &Path, folder: &Path, settings: &Settings) -> Result<()> {
     as_a_side.fill(JOIN_OPTIONS, |_, name| {
         Ok(settings.has(name).then(|| settings.all(name).to_vec()))
     })?;
-    let unsided = |error: anyhow::Error| {
-        let message = format!("{error:#}").replace("--right-", "--").replace("--left-", "--");
-        if error.is::<Usage>() { Usage(message).into() } else { anyhow::anyhow!(message) }
-    };
     let build = || {
         let (spec, storage, reporter) =
             (Spec::new(&as_a_side)?, storage(settings)?, Reporter::new(None));
@@ -257,8 +254,7 @@ fn build(input: &Path, folder: &Path, settings: &Settings) -> Result<()> {
             format,
             context.block_bytes,
         )?;
-        let hint = hints::header(&source.layout, format)
-            .map(|hint| hint.replace("--right-", "--").replace("joined", "stored"));
+        let hints = hints::about_text(&source.layout, format);
         let text = mapfile::Text {
             source,
             spec: &spec,
@@ -273,10 +269,10 @@ fn build(input: &Path, folder: &Path, settings: &Settings) -> Result<()> {
             .map(|(count, verb)| format!(", {verb} {}", plural(counts[count], "row")))
             .collect();
         say(NAME, &format!("wrote {}{noted}", plural(counts[Count::OutputRows], "record")));
-        hint.iter().for_each(|hint| say(NAME, hint));
+        hints.iter().for_each(|hint| say(NAME, &unsided(hint)));
         Ok(())
     };
-    build().map_err(unsided)
+    build().map_err(unsided_error)
 }
 
 fn get(

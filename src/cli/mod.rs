@@ -10,5 +10,6 @@ pub mod join_tag;
 mod manual;
 pub mod mapfile;
 pub mod mrjoin;
+mod properties;
 pub mod stream_run;
 mod task;

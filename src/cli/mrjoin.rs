@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::console::{Stdout, exit, say};
+use super::console::{Stdout, exit, say, unsided, unsided_error};
 use super::front::{Request, command};
 use super::{manual, mapfile, task};
 use crate::driver::{self, Engine, Hadoop, Local, Watcher, demo, find_jar, verify};
@@ -14,7 +14,7 @@ use crate::files::undo_on_signals;
 use crate::input::{Location, Prepared};
 use crate::join::buckets::Bloom;
 use crate::join::fields::Fields;
-use crate::join::{Context, Settings, Side, Spec, Usage};
+use crate::join::{Context, EMPTY_ROWS, OUTPUT_ROWS, Settings, Side, Spec, Usage, hints};
 use crate::plan::{Chain, Input, Strategy, explain};
 use crate::streaming::Reporter;
 use crate::text::{Format, excerpt, grouped, parse_size, plural};
@@ -70,6 +70,7 @@ fn run(words: &[OsString]) -> Result<()> {
                 .to_bytes(),
             )
         }
+        "prepare" => join(verb, request, &bar, context, &mut stdout).map_err(unsided_error),
         _ => join(verb, request, &bar, context, &mut stdout),
     }
 }
@@ -128,6 +129,8 @@ fn join(
     }
 
     let prepared = destination.prepared.clone();
+    let text_hints =
+        hints::about_text(&chain.left.layout, &chain.joins[0].spec.sides[Side::Left].format);
     let print = &mut |bytes: &[u8]| bar.0.suspend(|| stdout.write(bytes));
     let mut engine: Box<dyn Engine> = match jar {
         Ok(jar) if wishes.on_hadoop => {
@@ -139,12 +142,11 @@ fn join(
     bar.0.finish_and_clear();
     let hints = hints?;
     if verb == "prepare" {
-        let rows = context
-            .reporter
-            .totals()
-            .into_iter()
-            .find(|(name, _)| name == "OUTPUT_ROWS")
-            .map_or(0, |(_, rows)| rows);
+        let rows = context.reporter.total(OUTPUT_ROWS);
+        text_hints.iter().for_each(|hint| say(NAME, &unsided(hint)));
+        if let empty @ 1.. = context.reporter.total(EMPTY_ROWS) {
+            say(NAME, &hints::about_empty_rows(empty));
+        }
         say(
             NAME,
             &format!(

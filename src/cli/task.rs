@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
 use super::console::{Stdout, say};
-use crate::join::{Context, Sink, Spec};
+use crate::join::hints::about_empty_rows;
+use crate::join::{Context, EMPTY_ROWS, Sink, Spec};
 use crate::streaming::{Conf, Reporter, Task, resources};
 use crate::text::{BLOCK_BYTES, Buffer, Scanner, grouped};
 
@@ -69,6 +70,9 @@ pub fn conclude(command: &str, reporter: &Reporter, hints: &[String]) {
         say(command, &parts.join(", "));
     }
     hints.iter().for_each(|hint| say(command, hint));
+    if let empty @ 1.. = reporter.total(EMPTY_ROWS) {
+        say(command, &about_empty_rows(empty));
+    }
 }
 
 /// The first of `specs` that states a number of threads or a budget decides it.

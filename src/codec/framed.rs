@@ -3,7 +3,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use super::{Codec, MAX_UNPACKED_BYTES};
+use super::{Codec, MAX_UNPACKED_BYTES, too_large};
 
 /// Java's decoders fail on a chunk that unpacks to more than 256 KiB.
 const CHUNK_BYTES: usize = 128 << 10;
@@ -26,10 +26,12 @@ impl<R: BufRead> Decoder<R> {
         let mut bytes = [0; 4];
         self.input.read_exact(&mut bytes)?;
         match u32::from_be_bytes(bytes) as usize {
-            len @ ..=MAX_UNPACKED_BYTES if bytes != *b"\x04\x22\x4d\x18" => Ok(len),
-            _ => Err(io::Error::other(
+            // The first bytes of what the lz4 and snappy tools write.
+            0x0422_4d18 | 0xff06_0000 => Err(io::Error::other(
                 "it is not in Hadoop's framing, which the lz4 and snappy tools do not write",
             )),
+            len @ ..=MAX_UNPACKED_BYTES => Ok(len),
+            _ => Err(too_large(MAX_UNPACKED_BYTES)),
         }
     }
 

@@ -10,12 +10,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 
-use crate::text::excerpt;
+use crate::text::{byte_size, excerpt};
 pub use encoder::Encoder;
 pub use packer::{Packer, Unpacker};
 
 /// For anything that is unpacked in one piece.
 pub const MAX_UNPACKED_BYTES: usize = 256 << 20;
+
+fn too_large(limit: usize) -> io::Error {
+    io::Error::other(format!("it unpacks to more than the limit of {}", byte_size(limit as u64)))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 
-use super::{Codec, Encoder};
+use super::{Codec, Encoder, too_large};
 
 /// Up to this length, searching for repeats gains next to nothing.
 const SHORT_BYTES: usize = 64;
@@ -89,18 +89,17 @@ impl Unpacker {
     /// Replaces `plain`, and fails rather than unpack more than `limit` bytes.
     pub fn unpack(&mut self, packed: &[u8], limit: usize, plain: &mut Vec<u8>) -> io::Result<()> {
         plain.clear();
-        let most = limit as u64 + 1;
         match self.codec {
             Codec::Zlib => self.inflate(packed, limit, plain)?,
             Codec::Zstd => {
                 let context = self.zstd.get_or_insert_default();
                 let _ = context.reset(zstd::zstd_safe::ResetDirective::SessionOnly);
-                zstd::Decoder::with_context(packed, context).take(most).read_to_end(plain)?;
+                read_past(zstd::Decoder::with_context(packed, context), limit, plain)?;
             }
-            codec => drop(codec.bare_decoder(packed)?.take(most).read_to_end(plain)?),
+            codec => read_past(codec.bare_decoder(packed)?, limit, plain)?,
         }
         if plain.len() > limit {
-            return Err(io::Error::other(format!("it unpacks to more than {limit} bytes")));
+            return Err(too_large(limit));
         }
         Ok(())
     }
@@ -111,6 +110,7 @@ impl Unpacker {
         let mut room = (4 * packed.len()).min(limit) + 300;
         while plain.len() <= limit {
             // `decompress_vec` would zero all of the spare capacity, however large.
+            plain.reserve_exact(room);
             plain.resize(zlib.total_out() as usize + room, 0);
             let (unread, unwritten) =
                 (&packed[zlib.total_in() as usize..], &mut plain[zlib.total_out() as usize..]);
@@ -125,4 +125,15 @@ impl Unpacker {
         }
         Ok(())
     }
+}
+
+/// Reads up to a byte past `limit`. Left to itself, the vector would double for that byte.
+fn read_past(mut stream: impl Read, limit: usize, plain: &mut Vec<u8>) -> io::Result<()> {
+    stream.by_ref().take(limit as u64 / 2).read_to_end(plain)?;
+    if plain.len() == limit / 2 {
+        let rest = limit + 1 - plain.len();
+        plain.reserve_exact(rest);
+        stream.take(rest as u64).read_to_end(plain)?;
+    }
+    Ok(())
 }

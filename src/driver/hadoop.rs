@@ -15,7 +15,7 @@ use super::{Attempt, Destination, Engine, Watcher};
 use crate::files::{Scratch, Undo, uninterrupted};
 use crate::input::{Listing, Location, MANIFEST, Manifest, SubFolders, hadoop_fs, list_all};
 use crate::join::buckets::Bloom;
-use crate::join::{Context, Usage};
+use crate::join::{Context, Side, Usage, hints};
 use crate::plan::job::{Places, job, job_path};
 use crate::plan::{Chain, Strategy};
 use crate::streaming::Remedy;
@@ -211,7 +211,10 @@ impl Engine for Hadoop<'_> {
             None => error,
             Some(failed) => Self::report(&reports).unwrap_or_else(|| failed.explained(&job)),
         })?;
-        Ok(Vec::new())
+        // The tasks' closing lines stay in their logs, but these need only the files' heads.
+        let rights = joins.iter().map(|join| (&join.right.layout, &join.spec.sides[Side::Right]));
+        let sides = [(&left.layout, &joins[0].spec.sides[Side::Left])].into_iter().chain(rights);
+        Ok(sides.flat_map(|(layout, side)| hints::about_text(layout, &side.format)).collect())
     }
 
     /// The last name is the output's, so that moving it fails if that has been taken meanwhile.

@@ -10,7 +10,7 @@ pub mod verify;
 use anyhow::Result;
 
 use crate::input::{Location, Manifest, Prepared};
-use crate::join::{Context, chain};
+use crate::join::{Context, OUTPUT_ROWS, chain};
 use crate::plan::{Chain, Input, Join, Stage, Wishes, choose};
 use crate::streaming::{Remedy, Reporter};
 pub use client::find_jar;
@@ -101,7 +101,7 @@ pub fn run(
         }
         let known = context.reporter.totals();
         for (name, total) in
-            reporter.totals().into_iter().filter(|(name, _)| is_last || name != "OUTPUT_ROWS")
+            reporter.totals().into_iter().filter(|(name, _)| is_last || name != OUTPUT_ROWS)
         {
             let is_taken = known.iter().any(|(own, _)| *own == name)
                 && (name.contains("_JOINED") || name.contains("_WITHOUT_"));

@@ -78,13 +78,20 @@ fn start(arguments: &[&str], stdin: Stdio) -> Result<Output> {
 impl Read for Output {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.child.stdout.as_mut().expect("piped").read(buffer)?;
-        if read == 0 && !buffer.is_empty() && !self.child.wait()?.success() {
+        if read == 0
+            && !buffer.is_empty()
+            && let status = self.child.wait()?
+            && !status.success()
+        {
             let mut said = Vec::new();
             self.complaints.rewind()?;
             self.complaints.read_to_end(&mut said)?;
             let last =
                 said.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-            return Err(io::Error::other(format!("Hadoop's client failed: {}", printable(last))));
+            return Err(io::Error::other(format!(
+                "Hadoop's client failed ({status}): {}",
+                printable(last)
+            )));
         }
         Ok(read)
     }

@@ -1,18 +1,15 @@
 //! The head of a file: its byte order mark, titles and header, and the rows that show its layout.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::text::sniff::{self, Glimpse, SAMPLE_ROWS};
-use crate::text::{
-    BlockReader, Delimiter, Dialect, Format, Layout, MAX_FIELDS, MAX_ROW_BYTES, excerpt, plural,
-    signature,
-};
+use crate::text::{BOM, BlockReader, Dialect, Format, Layout, MAX_ROW_BYTES, excerpt, signature};
 
 /// An open file whose first rows have been read ahead.
 pub struct Head {
     pub reader: BlockReader,
     /// One for each row ahead that is not blank, up to the sample's size.
-    glimpses: Vec<Glimpse>,
+    pub(super) glimpses: Vec<Glimpse>,
     /// Those rows.
     sample: Vec<u8>,
     starts_file: bool,
@@ -26,8 +23,8 @@ impl Head {
         }
         reader.read_ahead(signature::HEAD_BYTES.saturating_sub(reader.ahead().len()))?;
         signature::refuse_binary(reader.origin(), reader.ahead())?;
-        if reader.ahead().starts_with(b"\xef\xbb\xbf") {
-            reader.skip(3);
+        if reader.ahead().starts_with(BOM) {
+            reader.skip(BOM.len());
         }
         // The line by which Excel is told the delimiter.
         if let Some(len @ (6 | 7)) = reader
@@ -94,7 +91,7 @@ impl Head {
     }
 
     /// The rows ahead that are not blank, without their line ends.
-    fn rows(&self, dialect: Dialect, hadoop_tab: bool) -> Vec<&[u8]> {
+    pub(super) fn rows(&self, dialect: Dialect, hadoop_tab: bool) -> Vec<&[u8]> {
         let mut rows = dialect.split_rows(&self.sample);
         rows.retain(|row| !dialect.is_blank(row));
         rows.into_iter().map(|row| without_ending(row, hadoop_tab)).collect()
@@ -130,6 +127,7 @@ impl Head {
         };
         let (len, own) = (header.len(), without_ending(header, layout.hadoop_tab));
         if let Some(expected) = &layout.header_row {
+            let own = if layout.trailing { layout.dialect.without_trailing(own) } else { own };
             ensure!(
                 layout.dialect.values(own, None) == layout.dialect.values(expected, None),
                 "{origin} starts with {}, but the header of {first} is {}. A side's files must all \
@@ -147,70 +145,4 @@ impl Head {
 fn without_ending(row: &[u8], hadoop_tab: bool) -> &[u8] {
     let endings: &[u8] = if hadoop_tab { b"\n\r\t" } else { b"\n\r" };
     endings.iter().fold(row, |row, &ending| row.strip_suffix(&[ending]).unwrap_or(row))
-}
-
-/// The layout of a side that starts with these files.
-pub fn layout_of(heads: &[Head], format: &Format, name: &str) -> Result<Layout> {
-    let origin = heads.first().map_or(name, |head| head.reader.origin());
-    // The first file that shows a delimiter decides; `admit` holds the others to it.
-    let mut verdict = sniff::decide(&[], format)?;
-    for head in heads {
-        verdict = sniff::decide(&head.glimpses, format).context(head.reader.origin().to_owned())?;
-        if verdict.0 != Delimiter::Absent {
-            break;
-        }
-    }
-    let (delimiter, hadoop_tab) = (verdict.0, verdict.1 && !format.verbatim);
-    let dialect = format.dialect(delimiter);
-    let mut layout = Layout { hadoop_tab, ..Layout::new(format.side, origin, dialect, 1) };
-
-    layout.header_row.clone_from(&format.header_row);
-    let mut widest = 0;
-    let mut left_to_see = SAMPLE_ROWS;
-    for head in heads {
-        for (index, row) in head.rows(dialect, hadoop_tab).into_iter().take(left_to_see).enumerate()
-        {
-            left_to_see -= 1;
-            if format.header && index == 0 {
-                layout.header_row.get_or_insert_with(|| row.to_vec());
-            } else {
-                widest = widest.max(dialect.split_fields(row, Some(MAX_FIELDS + 1)).len());
-                // Hints need no more than the start of a row.
-                layout.sample.push(row[..row.len().min(4096)].to_vec());
-            }
-        }
-    }
-    let limit = format.fields.unwrap_or(MAX_FIELDS + 1);
-    let header = layout.header_row.as_ref().map(|row| dialect.values(row, Some(limit)));
-    if let (Some(header), Some(columns)) = (&header, &format.columns) {
-        ensure!(
-            header.len() == columns.len(),
-            "{origin}: the header has {}, but --{}-columns gives {}",
-            plural(header.len(), "field"),
-            format.side,
-            plural(columns.len(), "name")
-        );
-    }
-    layout.names = format.columns.clone().or(header);
-    let stated = format.fields.or(layout.names.as_ref().map(Vec::len)).or(format.width);
-    layout.verbatim = format.verbatim;
-    layout.width = stated.unwrap_or(widest).max(1);
-    layout.rest = format.fields.is_some();
-    layout.shapeless = stated.is_none() && heads.is_empty();
-    ensure!(
-        layout.width <= MAX_FIELDS,
-        "{origin}: a row has more than the limit of {MAX_FIELDS} fields (delimiter: {delimiter}). \
-         Give --{}-fields N to take the rest of the row as one field.",
-        format.side
-    );
-    ensure!(
-        layout.width == 1 || delimiter != Delimiter::Absent || heads.is_empty(),
-        "{origin}: the options give it {}, but its first rows have no delimiter. Give --{}-delimiter.",
-        plural(layout.width, "field"),
-        format.side
-    );
-    if let Some(names) = &mut layout.names {
-        names.resize(layout.width, Vec::new());
-    }
-    Ok(layout)
 }

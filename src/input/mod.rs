@@ -6,6 +6,7 @@
 mod glob;
 pub mod hadoop_fs;
 mod head;
+mod layout;
 mod list;
 mod location;
 mod manifest;

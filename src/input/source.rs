@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Result, ensure};
 
-use super::head::{Head, layout_of};
+use super::head::Head;
+use super::layout::layout_of;
 use super::records::{RecordRows, RowStream};
 use super::{Location, MANIFEST, Manifest};
 use crate::seqfile::MAGIC;

@@ -12,7 +12,7 @@ use super::split_blocks::BlockInput;
 use super::{Location, Manifest, Source};
 use crate::streaming::Task;
 use crate::text::sniff::SAMPLE_ROWS;
-use crate::text::{BLOCK_BYTES, BlockReader, Format, Layout, MAX_ROW_BYTES};
+use crate::text::{BLOCK_BYTES, BOM, BlockReader, Format, Layout, MAX_ROW_BYTES};
 
 /// Opens stdin. Under Hadoop it is a split of the task's file, for which `side_files` lists
 /// all files of the same side.
@@ -48,7 +48,7 @@ pub fn open_split(
         "rawbytes" if start > 0 && format.skip_rows > 0 => bail!(
             "title rows cannot be told from others in blocks. Drop stream.map.input and the record delimiter."
         ),
-        "rawbytes" => Box::new(BlockInput::new(Location::Stdin.open()?, task)?),
+        "rawbytes" => Box::new(BlockInput::of_task(Location::Stdin.open()?, task)?),
         _ => Location::Stdin.open()?,
     };
     let reader = BlockReader::new(&origin, stdin, BLOCK_BYTES);
@@ -100,7 +100,7 @@ fn preamble_in_split(file: Option<&Location>, start: u64, format: &Format) -> Re
             0 => return Ok(0),
             read => offset += read as u64,
         }
-        let text = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line);
+        let text = line.strip_prefix(BOM).unwrap_or(&line);
         remaining -= usize::from(!format.title_dialect().is_blank(text));
     }
     Ok(remaining)

@@ -16,6 +16,9 @@ use crate::streaming::{Conf, Lines, Task};
 /// The setting by which `mrjoin` spares each task from asking for its file's size.
 pub const SIZES: &str = "stream.mrjoin.input.sizes";
 
+const OTHER_SIZE: &str =
+    "the task's file has not the size that the job was told, or is too small to be read in blocks";
+
 /// `None` if two files cannot be told apart by their names, or if they are too many.
 pub fn encode_sizes<'a>(files: impl Iterator<Item = (&'a Location, u64)>) -> Option<String> {
     let mut entries: Vec<_> = files.map(|(file, size)| (name_of(file), size)).collect();
@@ -41,7 +44,11 @@ pub struct BlockInput<R> {
 }
 
 impl<R: Read> BlockInput<R> {
-    pub fn new(stream: R, task: Task) -> Result<Self> {
+    pub fn new(stream: R, delimiter: Vec<u8>, file_size: u64) -> Self {
+        Self { records: Lines::new(stream, None), delimiter, file_size, rows: Default::default() }
+    }
+
+    pub fn of_task(stream: R, task: Task) -> Result<Self> {
         let delimiter =
             task.setting("textinputformat.record.delimiter").unwrap_or_default().into_bytes();
         ensure!(
@@ -63,12 +70,7 @@ impl<R: Read> BlockInput<R> {
         });
         let file_size = stated
             .map_or_else(|| list(&file.as_pattern(), false).map(|listing| listing.bytes()), Ok)?;
-        Ok(Self {
-            records: Lines::new(stream, None),
-            delimiter,
-            file_size,
-            rows: Default::default(),
-        })
+        Ok(Self::new(stream, delimiter, file_size))
     }
 
     fn refill(&mut self) -> Result<()> {
@@ -81,6 +83,7 @@ impl<R: Read> BlockInput<R> {
                     .try_into()
                     .context("stdin does not hold offsets and rows")?,
             );
+            ensure!(offset <= self.file_size, OTHER_SIZE);
             let mut scratch = [0; 8];
             let text = Writable::Text
                 .content(self.records.take_sized()?, &mut scratch)
@@ -93,9 +96,7 @@ impl<R: Read> BlockInput<R> {
             match (ends.contains(&self.file_size), is_followed) {
                 (false, [true, _]) => rows.extend(&self.delimiter),
                 (true, [false, _]) if ends[0] == self.file_size || self.delimiter.len() > 3 => {}
-                _ => bail!(
-                    "the task's file has not the size that the job was told, or is too small to be read in blocks"
-                ),
+                _ => bail!(OTHER_SIZE),
             }
         }
         self.rows = io::Cursor::new(rows);

@@ -38,6 +38,8 @@ pub struct Cutter {
     pub keys: KeyRules,
     rules: RowRules,
     projection: Projection,
+    /// Whether a row without a key can reach the output.
+    keeps_keyless: bool,
 }
 
 impl Cutter {
@@ -82,13 +84,21 @@ impl Cutter {
             scanner: context.scanner,
             ..RowRules::default()
         };
-        Self { layout, key_fields: Vec::new(), keys: KeyRules::default(), rules, projection }
+        Self {
+            layout,
+            key_fields: Vec::new(),
+            keys: KeyRules::default(),
+            rules,
+            projection,
+            keeps_keyless: false,
+        }
     }
 
-    pub fn new(spec: &Spec, fields: &Fields, projection: Projection, context: &Context) -> Self {
+    fn new(spec: &Spec, fields: &Fields, projection: Projection, context: &Context) -> Self {
         let rules = RowRules {
             least_fields: fields.key.iter().max().map_or(0, |last| last + 1),
             skip_bad_rows: spec.skip_bad_rows,
+            skip_empty_rows: spec.skip_empty_rows,
             cut_at_newlines: false,
             scanner: context.scanner,
         };
@@ -98,7 +108,24 @@ impl Cutter {
             keys: spec.keys.clone(),
             rules,
             projection,
+            keeps_keyless: spec.keys.match_nulls || spec.kind.keeps_unmatched(fields.side),
         }
+    }
+
+    /// Each side's, for the rows that `emit` writes.
+    pub fn both(spec: &Spec, sides: &[Fields; 2], emit: &Emit, context: &Context) -> [Self; 2] {
+        Side::BOTH
+            .map(|side| Self::new(spec, &sides[side], emit.projections[side].clone(), context))
+    }
+
+    /// One whose fragments are `kept`, as they were written.
+    pub fn keeping(spec: &Spec, fields: &Fields, kept: Vec<usize>, context: &Context) -> Self {
+        Self::new(spec, fields, Projection::as_written(kept, fields.layout.dialect), context)
+    }
+
+    /// For a caller that needs only the keys.
+    pub fn of_keys(spec: &Spec, side: Side, layout: &Layout, context: &Context) -> Result<Self> {
+        Ok(Self::keeping(spec, &Fields::find(spec, side, layout)?, Vec::new(), context))
     }
 
     pub fn key_fields(&self) -> &[usize] {
@@ -129,6 +156,9 @@ impl Cutter {
         if !self.key_fields.is_empty() {
             counts[Count::NullKeys] =
                 self.keys.extract(&rows, &self.key_fields, self.layout.dialect, &mut batch.keys);
+        }
+        if self.keeps_keyless && counts[Count::NullKeys] > 0 && !self.layout.verbatim {
+            counts[Count::EmptyRows] = rows.count_empty();
         }
         counts[Count::ShortRows] = batch.index.short_rows;
         counts[Count::BadRows] = batch.index.bad_rows;

@@ -243,8 +243,7 @@ impl<'a> Stage<'a> {
         };
         let mut source = lock(&step.opened).take().map_or_else(open, Ok)?;
         let (sides, emit) = Cutter::plan(spec, [left, &source.layout], context)?;
-        let [left, right] = Side::BOTH
-            .map(|side| Cutter::new(spec, &sides[side], emit.projections[side].clone(), context));
+        let [left, right] = Cutter::both(spec, &sides, &emit, context);
         tally.announce(&[Count::LeftJoined, Count::LeftUnmatched, Count::OutputRows]);
         let finder = match &step.right {
             Right::Files(listing) => {

@@ -17,6 +17,8 @@ pub enum Count {
     DuplicateKeys,
     ShortRows,
     BadRows,
+    /// Rows of nothing but delimiters, where they can reach the output.
+    EmptyRows,
     /// Left rows that a Bloom filter has dropped.
     Filtered,
     /// Bytes of rows that went into buckets.
@@ -33,6 +35,9 @@ impl Count {
         [Self::LeftUnmatched, Self::RightUnmatched][side]
     }
 }
+
+pub const OUTPUT_ROWS: &str = "OUTPUT_ROWS";
+pub const EMPTY_ROWS: &str = "EMPTY_ROWS";
 
 const KINDS: usize = Count::RightShuffled as usize + 1;
 
@@ -77,11 +82,12 @@ impl<'a> Tally<'a> {
             format!("{left}_JOINED"),
             format!("{left}_WITHOUT_{right}"),
             format!("{right}_WITHOUT_{left}"),
-            "OUTPUT_ROWS".into(),
+            OUTPUT_ROWS.into(),
             "NULL_KEYS".into(),
             "DUPLICATE_KEYS".into(),
             "SHORT_ROWS".into(),
             "BAD_ROWS".into(),
+            EMPTY_ROWS.into(),
             "BLOOM_DROPPED".into(),
             format!("{left}_SHUFFLED_BYTES"),
             format!("{right}_SHUFFLED_BYTES"),

@@ -106,6 +106,7 @@ fn find_name(wanted: &[u8], layout: &Layout) -> Result<usize> {
 /// The fields of one side that a join uses. It takes nothing of the other side to find them.
 #[derive(Clone, Debug)]
 pub struct Fields {
+    pub side: Side,
     pub layout: Layout,
     pub key: Vec<usize>,
     /// What each of this side's items of `--select` stands for, or one item without it.
@@ -133,7 +134,7 @@ impl Fields {
             _ if layout.shapeless => vec![Vec::new()],
             _ => vec![(0..layout.width).filter(|field| !key.contains(field)).collect()],
         };
-        Ok(Self { layout, key, output })
+        Ok(Self { side, layout, key, output })
     }
 }
 

@@ -29,7 +29,7 @@ pub mod swapped;
 mod table;
 
 pub use batch::{Batch, Cutter};
-pub use counts::{Count, Counts, Tally};
+pub use counts::{Count, Counts, EMPTY_ROWS, OUTPUT_ROWS, Tally};
 pub use emit::{Emit, Output};
 pub use kind::{JoinType, Side};
 pub use options::{Settings, Usage};

@@ -5,11 +5,11 @@ use std::ffi::OsString;
 use std::fmt;
 use std::os::unix::ffi::OsStringExt;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Side;
-use crate::streaming::variable_name;
-use crate::text::{excerpt, parse_count, percent_decoded, printable};
+
+use crate::text::{excerpt, parse_count, percent_decoded};
 
 /// An error in how a command was called, as opposed to one in its input.
 #[derive(Debug)]
@@ -76,6 +76,8 @@ pub const JOIN_OPTIONS: &[Definition] = &[
     Definition::flag("no-output-header", "Write no header row"),
     Definition::value("skip-rows", "N", "Title rows at the top of each file; blank lines do not count")
         .sided("left-skip-rows", "right-skip-rows"),
+    Definition::flag("trailing-delimiter", "Rows end in a delimiter that starts no field [default: as a header shows]")
+        .sided("left-trailing-delimiter", "right-trailing-delimiter"),
     Definition::value("fill", "TEXT", r"For the missing side's fields [default: empty; \N with \x01]"),
     Definition::value("null", "TEXT", r"One more spelling of a missing key, besides empty and \N; repeatable"),
     Definition::flag("match-nulls", "Let missing keys match each other"),
@@ -84,6 +86,7 @@ pub const JOIN_OPTIONS: &[Definition] = &[
     Definition::flag("numeric", "Compare keys as exact decimals: 007 = 7, and 9 sorts before 10"),
     Definition::flag("unique", "Fail when a right key repeats"),
     Definition::value("bad-rows", "ACTION", "fail or skip, for a row without its key or with too many fields [default: fail]"),
+    Definition::flag("skip-empty-rows", "Drop rows that hold only delimiters, as a spreadsheet's empty rows do"),
     Definition::flag("no-quotes", "Quote characters are ordinary text")
         .sided("left-no-quotes", "right-no-quotes"),
     Definition::flag("recursive", "Read the sub-folders of a folder too"),
@@ -218,61 +221,4 @@ impl Settings {
 
 pub fn sided(side: Side, name: &str) -> String {
     format!("{side}-{name}")
-}
-
-/// The job's `mrjoin.*` properties, which reach a task as `mrjoin_*` variables.
-pub struct Properties(BTreeMap<String, Vec<u8>>);
-
-impl Properties {
-    pub fn from_environment() -> Self {
-        let ours = |(name, value): (OsString, OsString)| {
-            Some((name.to_str()?.strip_prefix("mrjoin_")?.to_owned(), value.into_vec()))
-        };
-        Self(std::env::vars_os().filter_map(ours).collect())
-    }
-
-    /// Whether any property is for `--then` step number `step`, counted from 0.
-    pub fn has_step(&self, step: usize) -> bool {
-        self.0.keys().any(|name| name.starts_with(&Self::prefix(step)))
-    }
-
-    fn prefix(step: usize) -> String {
-        if step == 0 { String::new() } else { format!("step{}_", step + 1) }
-    }
-
-    /// Removes and returns an option's values. A flag has none.
-    pub fn take(
-        &mut self,
-        step: usize,
-        definition: &Definition,
-        name: &str,
-    ) -> Result<Option<Vec<Vec<u8>>>> {
-        let Some(value) = self.0.remove(&(Self::prefix(step) + &variable_name(name))) else {
-            return Ok(None);
-        };
-        Ok(match (definition.value, value.to_ascii_lowercase().as_slice()) {
-            (None, b"true") => Some(Vec::new()),
-            (None, b"false") => None,
-            (None, _) => {
-                let name = name.replace('-', ".");
-                bail!(Usage(format!("mrjoin.{name} is {}; give true or false", excerpt(&value))))
-            }
-            _ if definition.is_repeatable() => {
-                Some(value.split(|&byte| byte == b',').map(Vec::from).collect())
-            }
-            _ => Some(vec![value]),
-        })
-    }
-
-    /// Fails if a property is left that no option has taken.
-    pub fn refuse_unknown(self) -> Result<()> {
-        match self.0.into_keys().next() {
-            Some(name) => bail!(Usage(format!(
-                "the job property mrjoin.{} is no option of this command. A property is an \
-                 option's name with dots, as mrjoin.left.key for --left-key.",
-                printable(name.replace('_', ".").as_bytes())
-            ))),
-            None => Ok(()),
-        }
-    }
 }

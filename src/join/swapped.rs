@@ -35,8 +35,7 @@ pub fn run(
          knows which left rows have a match. Hold the right side, or use join-tag and join-reduce."
     );
     let (sides, emit) = Cutter::plan(spec, [&left.layout, &right.layout], context)?;
-    let [held, streamed] = Side::BOTH
-        .map(|side| Cutter::new(spec, &sides[side], emit.projections[side].clone(), context));
+    let [held, streamed] = Cutter::both(spec, &sides, &emit, context);
     let (streamed, name) = (streamed.fed_by(context), left.layout.origin.clone());
     let too_large = |rows| replicated::over_budget(Side::Left, &name, left_bytes, rows, context);
     let empty = Table::new(Keep::All, Piece::new(b""), context.memory).map_err(|_| too_large(0))?;

@@ -9,7 +9,7 @@ use crate::join::fields::Fields;
 use crate::join::{Batch, Context, Count, Counts, Cutter, Side, Spec, Usage};
 use crate::seqfile::{Header, Writable};
 use crate::sort::{ByteOrder, Sorter};
-use crate::text::{Projection, excerpt, ordered};
+use crate::text::{excerpt, ordered};
 
 /// Sorting in larger pieces is no faster.
 const MOST_MEMORY: u64 = 1 << 30;
@@ -30,14 +30,7 @@ pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) 
     let fields = Fields::find(spec, Side::Right, &source.layout)?;
     ensure!(fields.key.len() == 1, Usage("a MapFile has one key field".into()));
     let (key_field, dialect) = (fields.key[0], fields.layout.dialect);
-    let cutter = Cutter::new(
-        spec,
-        &fields,
-        Projection::as_written(fields.output.concat(), dialect),
-        context,
-    )
-    .without_keys();
-
+    let cutter = Cutter::keeping(spec, &fields, fields.output.concat(), context).without_keys();
     let mut sorter = Sorter::new(&ByteOrder, context.memory.min(MOST_MEMORY) as usize);
     let mut counts = Counts::default();
     ordered::run(

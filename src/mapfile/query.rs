@@ -10,7 +10,7 @@ use super::{Print, Style, relieve, require_map_folders};
 use crate::seqfile::{Answers, MapFile};
 use crate::sort::Probes;
 use crate::streaming::Lines;
-use crate::text::{Piece, excerpt};
+use crate::text::{BOM, Piece, excerpt};
 
 const BATCH_KEYS: usize = 500_000;
 const BATCH_BYTES: usize = 16 << 20;
@@ -78,7 +78,7 @@ impl Query {
         let (mut lines, mut number) = (Lines::new(input, None), 0);
         while let Some((line, _)) = lines.next_line()? {
             number += 1;
-            let line = line.strip_prefix(b"\xef\xbb\xbf").filter(|_| number == 1).unwrap_or(line);
+            let line = line.strip_prefix(BOM).filter(|_| number == 1).unwrap_or(line);
             if !line.is_empty() {
                 self.parse(line, &mut [0; 8]).with_context(|| format!("stdin, line {number}"))?;
                 self.ask(line, print)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::job::{Places, job};
+use super::job::{Places, job, task_path};
 use super::{Chain, Cost, Input, Join, Stage, Strategy, Wishes, choose};
 use crate::input::{Location, split_blocks};
 use crate::join::{Context, Side, Spec, chain};
@@ -76,8 +76,7 @@ fn commands(
     let mut command = String::new();
     if stage.strategy == Strategy::Reduce && stage.division.bloom_keys.is_some() {
         let (program, right) = (std::env::current_exe()?, &joins[0].right.path);
-        let path =
-            if let Location::Hadoop(uri) = right { uri.clone() } else { right.for_hadoop()? };
+        let path = task_path(right)?;
         let words = [
             vec![program.display().to_string(), "bloom".into(), path],
             joins[0].settings.only_join_options().to_words(),

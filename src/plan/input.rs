@@ -166,7 +166,8 @@ impl Input {
 
     /// Puts in `settings` all that a task would otherwise have to learn from the head of a file.
     pub fn describe(&self, side: Side, settings: &mut Settings) -> Result<()> {
-        let Layout { dialect, width, rest, names, header_row, shapeless, .. } = &self.layout;
+        let Layout { dialect, width, rest, names, header_row, shapeless, trailing, .. } =
+            &self.layout;
         if self.is_records || *shapeless {
             return Ok(());
         }
@@ -184,6 +185,7 @@ impl Input {
             ("width", value(width.to_string()).filter(|_| !rest && names.is_none())),
             ("columns", row.bytes().split_last().map(|(_, names)| vec![names.to_vec()])),
             ("header", flag(header_row.is_some())),
+            ("trailing-delimiter", flag(*trailing)),
             ("header-row", header_row.clone().map(|row| vec![row])),
             (
                 "skip-rows",

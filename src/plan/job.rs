@@ -101,7 +101,7 @@ pub fn job(
 }
 
 /// A path as a task's own Hadoop client takes it.
-fn task_path(location: &Location) -> Result<String> {
+pub(super) fn task_path(location: &Location) -> Result<String> {
     Ok(if let Location::Hadoop(uri) = location { uri.clone() } else { location.for_hadoop()? })
 }
 

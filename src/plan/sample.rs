@@ -11,7 +11,7 @@ use crate::input::{Listing, Location, Source};
 use crate::join::fields::Fields;
 use crate::join::merge::Partitioning;
 use crate::join::{Batch, Context, Cutter, Side, Spec};
-use crate::text::{Block, Projection};
+use crate::text::Block;
 
 const HEAD_BYTES: usize = 384 << 10;
 const WINDOWS: u64 = 24;
@@ -72,12 +72,7 @@ impl Sample {
     ) -> Result<Self> {
         let fields = Fields::find(spec, side, &source.layout)?;
         let lenient = Spec { skip_bad_rows: true, ..spec.clone() };
-        let cutter = Cutter::new(
-            &lenient,
-            &fields,
-            Projection::as_written(fields.output.concat(), fields.layout.dialect),
-            context,
-        );
+        let cutter = Cutter::keeping(&lenient, &fields, fields.output.concat(), context);
         let (head, is_whole) = source.preview(HEAD_BYTES)?;
         let mut sample = Self {
             is_whole,

@@ -9,10 +9,10 @@ use super::framing::Framing;
 use super::output::OutputFormat;
 use super::records::InputFormat;
 use crate::seqfile::{Kinds, Writable};
-use crate::streaming::{Comparator, Conf, Job, JobConf, Partitioner, class_name, split_command};
+use crate::streaming::{
+    Comparator, Conf, Job, JobConf, Partitioner, check_reducers, class_name, split_command,
+};
 use crate::text::{excerpt, printable};
-
-pub const MAX_REDUCERS: usize = 100_000;
 
 /// Settings that change a result in ways that need Java or a cluster.
 const UNSUPPORTED: [&str; 15] = [
@@ -113,10 +113,7 @@ impl Plan {
         let conf: &dyn Conf = &job.conf;
         let reducers: usize =
             number(conf, "mapreduce.job.reduces").context("-numReduceTasks")?.unwrap_or(1);
-        ensure!(
-            reducers <= MAX_REDUCERS,
-            "-numReduceTasks {reducers} is past the limit of {MAX_REDUCERS}"
-        );
+        check_reducers(reducers)?;
 
         let mapper = Step::new("-mapper", job.mapper.as_deref(), input.kinds(), &job.conf)?;
         let reducer = Step::new(

@@ -13,7 +13,7 @@ use crate::codec::Codec;
 use crate::seqfile::{Kinds, Reader, Writable};
 use crate::streaming::Lines;
 use crate::streaming::{Conf, JobConf, JoinExpression, java_string};
-use crate::text::{printable, printable_path};
+use crate::text::{BOM, printable, printable_path};
 
 #[derive(Clone, Debug)]
 pub enum Reading {
@@ -204,8 +204,8 @@ impl<'a> LineRecords<'a> {
                 break;
             };
             self.position += len as u64;
-            if let Some(rest) = line.strip_prefix(b"\xef\xbb\xbf").filter(|_| offset == 0) {
-                (line, len) = (rest, len - 3);
+            if let Some(rest) = line.strip_prefix(BOM).filter(|_| offset == 0) {
+                (line, len) = (rest, len - BOM.len());
             }
             if (1..self.format.too_long).contains(&len) {
                 return take(offset, line).map(|()| true);

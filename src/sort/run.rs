@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::Record;
-use crate::text::spill_failed;
+use crate::text::{spill_failed, spill_file};
 
 const WRITE_BYTES: usize = 256 << 10;
 
@@ -20,7 +20,6 @@ pub struct Run {
     pub(super) widest: usize,
 }
 
-/// The file has no name, so that no way of ending leaves it behind.
 #[derive(Default)]
 pub struct RunFile {
     file: Option<Arc<File>>,
@@ -56,7 +55,7 @@ impl RunFile {
     fn flush(&mut self) -> Result<Arc<File>> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(tempfile::tempfile().with_context(spill_failed)?.into()),
+            none => none.insert(spill_file()?.into()),
         };
         file.write_all_at(&self.pending, self.written).with_context(spill_failed)?;
         self.written += self.pending.len() as u64;

@@ -8,6 +8,14 @@ use super::Conf;
 use super::conf::OLD_NAMES;
 use crate::text::{excerpt, printable};
 
+/// Every mapper sends something to every reducer.
+pub const MAX_REDUCERS: usize = 10_000;
+
+pub fn check_reducers(count: usize) -> Result<()> {
+    ensure!(count <= MAX_REDUCERS, "-numReduceTasks {count} is past the limit of {MAX_REDUCERS}");
+    Ok(())
+}
+
 /// A file or archive for the distributed cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shipment {

@@ -75,6 +75,10 @@ impl Reporter {
             .collect()
     }
 
+    pub fn total(&self, name: &str) -> u64 {
+        self.totals().into_iter().find(|(own, _)| own == name).map_or(0, |(_, total)| total)
+    }
+
     /// Sets what the next status line says.
     pub fn set_status(&self, status: &str) {
         lock(&self.state).status = printable(status.as_bytes());

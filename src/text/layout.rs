@@ -16,6 +16,8 @@ pub struct Format {
     pub header: bool,
     pub columns: Option<Vec<Vec<u8>>>,
     pub skip_rows: usize,
+    /// Whether rows end in a delimiter that starts no field.
+    pub trailing: bool,
     /// What every file's header must be.
     pub header_row: Option<Vec<u8>>,
     /// Unlike `fields`, this makes a row with more of them a bad row.
@@ -64,6 +66,8 @@ pub struct Layout {
     pub header_row: Option<Vec<u8>>,
     /// Whether every row ends in a tab that Hadoop added.
     pub hadoop_tab: bool,
+    /// Whether empty fields beyond the width are only delimiters at the row's end.
+    pub trailing: bool,
     /// Whether the side has no row, and no option gives its width.
     pub shapeless: bool,
     /// Whether we wrote these rows, so that blank lines and CRs in them are data.
@@ -83,6 +87,7 @@ impl Layout {
             names: None,
             header_row: None,
             hadoop_tab: false,
+            trailing: false,
             shapeless: false,
             verbatim: false,
             sample: Vec::new(),
@@ -113,6 +118,11 @@ impl Dialect {
             let written = &row[starts[field]..end];
             if spaced { written.trim_ascii_start() } else { written }
         })
+    }
+
+    /// `row` without the delimiters at its end.
+    pub fn without_trailing(self, row: &[u8]) -> &[u8] {
+        &row[..row.iter().rposition(|&byte| !self.delimiter.is(byte)).map_or(0, |last| last + 1)]
     }
 
     /// The texts of one row's fields.

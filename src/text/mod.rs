@@ -33,4 +33,5 @@ pub use project::Projection;
 pub use rows::{RowIndex, RowRules, Rows};
 pub use scan::Scanner;
 pub use show::{byte_size, excerpt, grouped, plural, printable, printable_path};
-pub use spool::{Spool, spill_failed};
+pub use signature::BOM;
+pub use spool::{Spool, spill_failed, spill_file};

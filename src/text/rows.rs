@@ -10,7 +10,7 @@ use memchr::memchr;
 use super::block::count_lines;
 use super::column::Span;
 use super::scan::{Findings, Marks};
-use super::{Block, Delimiter, Layout, Piece, Scanner, excerpt, plural};
+use super::{Block, Delimiter, Layout, MAX_FIELDS, Piece, Scanner, excerpt, plural};
 
 /// What a run accepts of a side's rows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct RowRules {
     /// A row with fewer fields lacks a key field.
     pub least_fields: usize,
     pub skip_bad_rows: bool,
+    /// Whether rows of nothing but delimiters are passed over.
+    pub skip_empty_rows: bool,
     /// Hadoop has fed these rows line by line, so one with a quoted newline was cut.
     pub cut_at_newlines: bool,
     pub scanner: Scanner,
@@ -49,7 +51,7 @@ impl RowIndex {
                 .chunks_exact(layout.width)
                 .all(|row| text[row[layout.width - 1] as usize - 1] == b'\n');
         self.spaced = layout.dialect.delimiter == Delimiter::Whitespace;
-        let may_be_blank = layout.width == 1 && !layout.verbatim;
+        let may_be_blank = (layout.width == 1 && !layout.verbatim) || rules.skip_empty_rows;
         self.regular = uniform
             && found.carriage_returns == 0
             && !(found.quoted_newline || layout.hadoop_tab || self.spaced || may_be_blank);
@@ -95,6 +97,12 @@ impl RowIndex {
                 if layout.hadoop_tab {
                     row = without_hadoop_tab(row, block, line)?;
                 }
+                while layout.trailing
+                    && starts.len() > width
+                    && starts[starts.len() - 1] as usize == start + row.len()
+                {
+                    (row, starts) = (&row[..row.len() - 1], &starts[..starts.len() - 1]);
+                }
                 while self.spaced
                     && let [before @ .., b' ' | b'\t'] = row
                 {
@@ -105,6 +113,9 @@ impl RowIndex {
                 }
             }
 
+            if rules.skip_empty_rows && row.len() < starts.len() {
+                continue;
+            }
             let end = start + row.len();
             if starts.len() == width || (layout.rest && starts.len() > width) {
                 self.tidied.extend(starts[..width].iter().copied().chain([end as u32 + 1]));
@@ -172,6 +183,22 @@ fn misfit(row: &[u8], fields: usize, layout: &Layout, rules: &RowRules) -> Strin
             "{has}, so it lacks the key in field {}. Mend the row, or give --bad-rows skip to \
              count and drop such rows, or --{side}-skip-rows N if it is a title.",
             rules.least_fields
+        )
+    } else if fields > MAX_FIELDS {
+        format!(
+            "the row has more than the limit of {MAX_FIELDS} fields. Give --{side}-fields N to take \
+             the rest of the row as one field."
+        )
+    } else if layout.trailing {
+        format!(
+            "{has}, but the first rows have {width} and then only delimiters. If a field without a \
+             name follows, name them all with --{side}-columns; otherwise mend the row."
+        )
+    } else if layout.dialect.split_fields(layout.dialect.without_trailing(row), None).len() <= width
+    {
+        format!(
+            "{has}, but its side has {width}. Mend the row, or give --{side}-trailing-delimiter if a \
+             delimiter at a row's end starts no field."
         )
     } else {
         format!(
@@ -276,6 +303,12 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn field(&self, row: usize, field: usize) -> Piece<'a> {
         self.field_span(row, field).of(self.data)
+    }
+
+    /// How many rows hold nothing but delimiters.
+    pub fn count_empty(&self) -> u64 {
+        let last = self.index.width - 1;
+        (0..self.len()).filter(|&row| self.span(row, 0, last).len as usize == last).count() as u64
     }
 
     pub(super) fn text(&self) -> &'a [u8] {

@@ -8,7 +8,7 @@
 #[allow(unsafe_code)]
 mod x86;
 
-use super::{Delimiter, Dialect};
+use super::{Delimiter, Dialect, MAX_FIELDS};
 
 const WORD: usize = u64::BITS as usize;
 
@@ -48,7 +48,8 @@ impl Default for Scanner {
     }
 }
 
-/// Zero, then the offset just past each delimiter and newline outside quotes.
+/// Zero, then the offset just past each delimiter and newline outside quotes. A row that is past
+/// the limit on fields may lack later ones, which would take four times its size.
 #[derive(Debug, Default)]
 pub(super) struct Marks {
     store: Vec<u32>,
@@ -122,7 +123,7 @@ fn scan_with(
     let mut found = Findings::default();
     let mut state = QuoteState { inside: 0, may_open: 1 };
     let mut after_separator = 1;
-    let (mut count, mut base) = (1, 1);
+    let (mut count, mut base, mut count_at_newline) = (1, 1, 1);
     for words in [words, &[last]] {
         // Room is made for a stretch at a time, to keep the inner loop free of calls.
         for stretch in words.chunks(WORD) {
@@ -131,6 +132,7 @@ fn scan_with(
                 marks.store.resize(wanted, 0);
             }
             let store = marks.store.as_mut_slice();
+            let (count_before, rows_before) = (count, found.rows);
             for word in stretch {
                 let mut newlines = equal(word, b'\n');
                 let mut separators = equal(word, delimiter) | newlines;
@@ -156,6 +158,11 @@ fn scan_with(
                 spread(separators, base, store[count..].first_chunk_mut().expect("room was made"));
                 count += separators.count_ones() as usize;
                 base += WORD as u32;
+            }
+            if found.rows > rows_before {
+                count_at_newline = count;
+            } else if count_before - count_at_newline > MAX_FIELDS {
+                count = count_before;
             }
         }
     }

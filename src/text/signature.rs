@@ -39,6 +39,8 @@ const BINARY: &[(&[u8], &[&str], &str, &str)] = &[
     (b"\x89LZO", &[".lzo"], "LZO data", UNPACK),
 ];
 
+/// UTF-8's byte order mark.
+pub const BOM: &[u8] = b"\xef\xbb\xbf";
 /// How much of a file [`refuse_binary`] looks at.
 pub const HEAD_BYTES: usize = 512;
 

@@ -1,8 +1,8 @@
 //! A list of fragments that moves to disk what exceeds its share of memory.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 
 use anyhow::{Context, Result};
 
@@ -15,7 +15,6 @@ const CHUNK_BYTES: usize = 256 << 10;
 pub struct Spool {
     head: Buffer,
     head_limit: usize,
-    /// Has no name, so that no way of ending leaves it behind.
     file: Option<File>,
     /// Where each chunk ends in the file.
     chunk_ends: Vec<u64>,
@@ -53,7 +52,7 @@ impl Spool {
         if self.tail.len() >= CHUNK_BYTES.min(self.head_limit) {
             let file = match &mut self.file {
                 Some(file) => file,
-                none => none.insert(tempfile::tempfile().with_context(spill_failed)?),
+                none => none.insert(spill_file()?),
             };
             file.write_all_at(self.tail.bytes(), self.spilled).with_context(spill_failed)?;
             self.spilled += self.tail.len() as u64;
@@ -126,6 +125,12 @@ impl Spool {
         self.read_back.advance(len);
         Ok(self.read_back.piece())
     }
+}
+
+/// Has no name, so that no way of ending leaves it behind.
+pub fn spill_file() -> Result<File> {
+    let private = |file: File| file.set_permissions(Permissions::from_mode(0o600)).map(|()| file);
+    tempfile::tempfile().and_then(private).with_context(spill_failed)
 }
 
 pub fn spill_failed() -> String {

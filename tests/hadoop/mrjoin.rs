@@ -30,7 +30,7 @@ fn an_inner_join_with_a_bloom_filter_and_spread_keys() {
 }
 
 #[test]
-fn f21_a_skewed_full_join() {
+fn a_skewed_full_join() {
     let run = "mrjoin run $D/L $D/R --engine hadoop --key id --type full --reducers 4 --output $D/out
         hdfs dfs -du \"$D/out/part-*\" | awk '{ sum += $1; if ($1 > most) most = $1 } END { exit !(NR == 4 && most < sum * 0.4) }'";
     agrees(&skewed(), run, "--key id --type full");
@@ -44,7 +44,7 @@ fn prepare_and_then_a_merge() {
 }
 
 #[test]
-fn h2_a_latin_1_row_far_into_the_input_keeps_its_byte() {
+fn a_latin_1_row_far_into_the_input_keeps_its_byte() {
     let sandbox = Sandbox::new().file("R", "0,even\n1,odd\n");
     sandbox.run(r#"seq 3000000 | awk '{ print $1 % 2 "," $1 ($1 == 2500000 ? ",Z\374rich" : ",Bern") }' > L"#).succeeds();
     agrees(&sandbox, "mrjoin run $D/L $D/R --engine hadoop --output $D/out", "");
@@ -52,7 +52,7 @@ fn h2_a_latin_1_row_far_into_the_input_keeps_its_byte() {
 }
 
 #[test]
-fn h3_a_tasks_message_reaches_the_user_and_the_old_output_stays() {
+fn a_tasks_message_reaches_the_user_and_the_old_output_stays() {
     let sandbox =
         Sandbox::new().file("R", "1,x\n").file("out/_SUCCESS", "").file("out/part-0", "old\n");
     sandbox.run("seq 3000000 | sed 's/$/,1/; 1234567s/,1//' > L").succeeds();
@@ -77,9 +77,9 @@ fn the_printed_command_runs_as_pasted_with_odd_names_and_options() {
 fn a_signal_kills_the_job_and_leaves_nothing() {
     let script = "$DIST/mrjoin run $D/L $D/R --engine hadoop --key id --reducers 40 --strategy reduce -D mapreduce.job.name=$D --output $D/out &
         until yarn application -list 2> /dev/null | grep $D > /dev/null; do kill -0 $!; done; sleep 3
-        kill -TERM $!; wait $! || echo $?
+        kill -INT $!; wait $! || echo $?
         yarn application -list -appStates KILLED 2> /dev/null | grep -c $D; hdfs dfs -ls -C $D | grep -c -e /out -e _mrjoin || true";
-    skewed().on_yarn(script).gives("143 / 1 / 0");
+    skewed().on_yarn(script).gives("130 / 1 / 0");
 }
 
 #[test]
@@ -89,4 +89,13 @@ fn a_printed_command_that_reads_blocks_serves_a_later_file_of_the_same_name() {
     let run = "mrjoin plan $D/L $D/R --engine hadoop --type left --output $D/out | sed -n '/^hadoop jar/,$p' > pasted
         grep -q record.delimiter pasted; sed -i '20000,$d' L; hdfs dfs -put -f L $D/L; bash pasted";
     agrees(&sandbox, run, "--type left");
+}
+
+#[test]
+fn an_input_that_is_replaced_during_the_job_leaves_no_output() {
+    let script = "$DIST/mrjoin run $D/L $D/R --engine hadoop --key id -D mapreduce.job.name=$D --output $D/out &
+        until grep -qsa \"[.]name=$D\" /proc/[0-9]*/cmdline; do kill -0 $!; sleep 0.1; done
+        head -50000 L | hdfs dfs -put -f - $D/L; wait $! || echo $?
+        hdfs dfs -ls -C $D | grep -c -e /out -e _mrjoin || true";
+    skewed().on_yarn(script).gives("1 / 0").says(&["/L: the file was changed"]);
 }

@@ -1,8 +1,11 @@
 //! Every test that needs no Hadoop, in one executable so that it is linked once.
 
-mod faults;
+mod bad_days;
+mod bad_input;
 mod hints;
 mod join_map;
+mod layers;
+mod limits;
 mod manual;
 mod mapfile;
 mod merge;
@@ -10,6 +13,7 @@ mod mrjoin_plan;
 mod mrjoin_run;
 mod options;
 mod oracle;
+mod ordinary;
 mod public_data;
 mod reduce_side;
 mod sandbox;

@@ -18,7 +18,7 @@ fn tables() -> Sandbox {
 }
 
 #[test]
-fn e7_replicated_merge_and_reduce_side() {
+fn replicated_merge_and_reduce_side() {
     let (sandbox, large) = (tables(), "--left-size 100g --right-size 50g --memory 300m");
     assert_eq!(
         stage(&sandbox, "other table --left-size 100g --memory 300m")["strategy"],
@@ -29,7 +29,7 @@ fn e7_replicated_merge_and_reduce_side() {
 }
 
 #[test]
-fn e8_the_cache_against_the_shuffle() {
+fn the_cache_against_the_shuffle() {
     let sandbox = tables();
     let plan = |options: &str| {
         sandbox.run(&format!("mrjoin plan other table --left-size 3t {options}")).text()
@@ -41,7 +41,7 @@ fn e8_the_cache_against_the_shuffle() {
 }
 
 #[test]
-fn f21_a_job_never_replicates_the_side_whose_unmatched_rows_it_keeps() {
+fn a_job_never_replicates_the_side_whose_unmatched_rows_it_keeps() {
     let sandbox = tables();
     for kind in ["right", "full"] {
         let stage = stage(&sandbox, &format!("other table --left-size 100g --type {kind}"));
@@ -111,4 +111,24 @@ fn blocks_in_and_out_give_the_rows_of_a_pipe_wherever_splits_fall() {
             assert!(job.text() == expected, "{command}");
         }
     }
+}
+
+#[test]
+fn the_parts_of_a_job_in_blocks_are_in_sequence_the_bytes_of_one_by_rows() {
+    let sandbox = Sandbox::new();
+    sandbox.run(r#"seq 30000 | awk '{ print $1 ",é," $1 % 70 + 100 }' > L; seq 5 3 40000 | sed s/$/,x/ > R"#).succeeds();
+    // Hadoop numbers splits longest first, and the last one is the shortest here.
+    let splits = "-D fs.local.block.size=100000 -D mapreduce.input.fileinputformat.split.minsize=1";
+    let [blocks, rows] = ["blocks", "rows"].map(|transport| {
+        let stage =
+            stage(&sandbox, &format!("L R --transport {transport} {splits} --output {transport}"));
+        let command = stage["command"].as_str().unwrap();
+        assert_eq!(command.contains("record.delimiter"), transport == "blocks");
+        sandbox
+            .run(&format!(
+                "{HADOOP_AS_STREAM_RUN} {command} && ls {transport} && cat {transport}/part-*"
+            ))
+            .text()
+    });
+    assert!(blocks == rows && rows.contains("part-00003"));
 }

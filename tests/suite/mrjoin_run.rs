@@ -9,7 +9,7 @@ fn made_by(script: &str) -> Sandbox {
 }
 
 #[test]
-fn e5_a_delimiter_for_each_input_and_sorted_numbers() {
+fn a_delimiter_for_each_input_and_sorted_numbers() {
     Sandbox::with(
         "10\tAnne,Admin / 9\tGokul,Admin / 3\tJanet,Sales",
         "3 60000,A / 10 50000,A / 9 50000,B",
@@ -19,7 +19,7 @@ fn e5_a_delimiter_for_each_input_and_sorted_numbers() {
 }
 
 #[test]
-fn h4_a_folder_of_parts_is_joined_again_by_a_name() {
+fn a_folder_of_parts_is_joined_again_by_a_name() {
     Sandbox::with("id,item / 1,a / 2,b / 3,c / 4,a", "item,kind / a,x / b,y / c,x")
         .file("K", "kind,price\nx,5\ny,6\n")
         .run("mrjoin run L R --key item --reducers 3 --output parts && mrjoin run parts K --key kind")
@@ -37,6 +37,23 @@ fn three_tables_of_which_none_fits() {
         .run(&format!("join-map --right T7 --then --right T11 --left-key 3 < T3 > expected; mrjoin run {join} --output got && mrjoin verify expected got"))
         .succeeds();
     sandbox.run("(($(wc -l < got) > 199000))").succeeds();
+}
+
+#[test]
+fn a_sorted_join_of_many_buckets_is_in_order_in_each_part() {
+    let sandbox = made_by(
+        "seq 200000 | awk '{ print ($1 % 50 ? $1 * 7919 % 100003 : \"\") \",\" $1 }' > L; seq 1 3 150000 | sed s/$/,x/ > R",
+    );
+    for (options, order) in
+        [("--reducers 1", ""), ("--reducers 3 --memory 1m", ""), ("--reducers 2 --numeric", "-n")]
+    {
+        let script = format!(
+            "set -e; mrjoin run L R --type full --sorted {options} --output o --overwrite
+            for part in o/part-*; do sort -c -s -t, -k1,1 {order} $part; done
+            join-map --right R --type full < L | mrjoin verify - o"
+        );
+        sandbox.run(&script).succeeds();
+    }
 }
 
 #[test]
@@ -103,20 +120,6 @@ fn output_is_whole_or_absent_and_replaces_nothing_unasked() {
     }
     sandbox.run("cat old L; ls -A").gives("mine / 1,a / L / R / old");
     sandbox.run("mrjoin run L R --output old --overwrite && cat old").gives("1,a,x / 1,a,y");
-}
-
-#[test]
-fn a_signal_or_a_full_disk_leaves_nothing() {
-    let sandbox = made_by("seq 300000 | sed s/$/,a/ > L; cp L R; mkdir out; mkfifo in");
-    for signal in ["TERM", "HUP"] {
-        let script = format!(
-            "mrjoin run in R --strategy replicated --output out/o & exec 3> in; cat L L >&3
-            until [[ $(ls -A out) ]]; do cat L >&3; done; kill -{signal} $!; wait $! || ls -A out"
-        );
-        sandbox.run(&script).gives("");
-    }
-    sandbox.run("ulimit -f 100; mrjoin run L R --output out/o").fails(1, &["make room"]);
-    sandbox.run("ls -A out").gives("");
 }
 
 #[test]

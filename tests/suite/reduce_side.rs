@@ -94,6 +94,10 @@ fn a_pipe_that_lost_a_mapper_or_rows_fails() {
         sandbox.run(&format!("set +o pipefail; ( {mappers} ) | sort -u | join-reduce"))
     };
     reduce("join-tag --side left < L; join-tag --side right --key 5 < R")
+        .fails(1, &["a join-tag has failed"]);
+    reduce(&format!("{}; join-tag --side left --nonsense < L", tag_both("")))
+        .fails(1, &["a join-tag has failed"]);
+    reduce("join-tag --side left < L; join-tag --side right < nothing")
         .fails(1, &["--side right` did not finish"]);
     reduce("true").fails(1, &["no join-tag has finished"]);
     reduce(&tag_both("")).fails(1, &["2 rows of the left side, but 1 arrived"]);

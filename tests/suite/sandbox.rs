@@ -91,14 +91,19 @@ impl Sandbox {
 
     /// Runs a bash script with the executables on its `PATH`.
     pub fn run(&self, script: &str) -> Outcome {
-        let output = Command::from_std(self.bash(script)).output().unwrap();
-        let stderr = String::from_utf8_lossy(&output.stderr).into();
-        Outcome { code: output.status.code().unwrap_or(-1), stdout: output.stdout, stderr }
+        Command::from_std(self.bash(script)).output().unwrap().into()
     }
 
     /// `join-map` on `L` and `R`.
     pub fn join_map(&self, options: &str) -> Outcome {
         self.run(&format!("join-map --right R {options} < L"))
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        let stderr = String::from_utf8_lossy(&output.stderr).into();
+        Self { code: output.status.code().unwrap_or(-1), stdout: output.stdout, stderr }
     }
 }
 

@@ -49,7 +49,7 @@ fn what_it_cannot_honour_is_refused_by_name() {
         ("", "-partitioner my.HashPartitioner", "-partitioner my.HashPartitioner"),
         ("", "-reducer org.apache.hadoop.mapred.lib.LongSumReducer", "-reducer"),
         ("", "-inputreader StreamXmlRecord,begin=a", "-inputreader"),
-        ("", "-numReduceTasks 100001", "limit of 100000"),
+        ("", "-numReduceTasks 10001", "limit of 10000"),
         ("", "-background", "-background"),
         ("", "-nonsense", "-nonsense"),
         ("-libjars a.jar", "", "-libjars"),

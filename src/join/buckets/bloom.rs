@@ -8,9 +8,9 @@ use anyhow::{Context as _, Result};
 
 use super::routes::hash_of;
 use crate::input::Source;
-use crate::join::fields::Fields;
+
 use crate::join::{Batch, Context, Cutter, Side, Spec};
-use crate::text::{Projection, ordered};
+use crate::text::ordered;
 
 /// With its version. The words follow, little-endian.
 const MAGIC: &[u8; 16] = b"mrjoin-bloom/1\n\0";
@@ -32,13 +32,7 @@ impl Bloom {
 
     /// Reads all of the right side.
     pub fn of_side(mut source: Source, keys: u64, spec: &Spec, context: &Context) -> Result<Self> {
-        let fields = Fields::find(spec, Side::Right, &source.layout)?;
-        let cutter = Cutter::new(
-            spec,
-            &fields,
-            Projection::as_written(Vec::new(), fields.layout.dialect),
-            context,
-        );
+        let cutter = Cutter::of_keys(spec, Side::Right, &source.layout, context)?;
         let filter = Self::new(keys);
         let insert =
             |batch: &mut Batch, block: &mut _, (): &mut (), _: &mut ordered::Deliver<()>| {

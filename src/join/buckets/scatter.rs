@@ -8,7 +8,7 @@ use super::{Bloom, Routes};
 use crate::input::Source;
 use crate::join::fields::Fields;
 use crate::join::{Batch, Context, Count, Counts, Cutter, Side, Spec, Tally};
-use crate::text::{Block, Buffer, Piece, Projection, ordered};
+use crate::text::{Block, Buffer, Piece, ordered};
 
 /// Large enough that the cost of a record to Hadoop's JVM vanishes.
 const CHUNK_BYTES: usize = 32 << 10;
@@ -59,8 +59,7 @@ impl<'a> Scatter<'a> {
         filter: Filter<'a>,
         context: &Context,
     ) -> Self {
-        let projection = Projection::as_written(excerpt_fields(fields), fields.layout.dialect);
-        let cutter = Cutter::new(spec, fields, projection, context).fed_by(context);
+        let cutter = Cutter::keeping(spec, fields, excerpt_fields(fields), context).fed_by(context);
         Self { side, cutter, routes, filter, keeps_unmatched: spec.kind.keeps_unmatched(side) }
     }
 

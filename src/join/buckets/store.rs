@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::join::Side;
 use crate::join::region::Region;
-use crate::text::{Buffer, spill_failed};
+use crate::text::{Buffer, spill_failed, spill_file};
 
 /// Where a chunk is. Offsets past the memory's are in the file.
 #[derive(Clone, Copy)]
@@ -20,7 +20,6 @@ pub struct Store {
     memory: Region,
     budget: usize,
     held: usize,
-    /// Has no name, so that no way of ending leaves it behind.
     file: Option<File>,
     spilled: u64,
     extents: Vec<[Vec<Extent>; 2]>,
@@ -56,7 +55,7 @@ impl Store {
         } else {
             let file = match &mut self.file {
                 Some(file) => file,
-                none => none.insert(tempfile::tempfile().with_context(spill_failed)?),
+                none => none.insert(spill_file()?),
             };
             file.write_all_at(chunk, self.spilled).with_context(spill_failed)?;
             self.spilled += chunk.len() as u64;

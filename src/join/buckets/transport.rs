@@ -123,7 +123,7 @@ pub fn tag_blocks(
             sink(&mut out)?;
         }
     }
-    Ok(hints::header(&source.layout, &spec.sides[sides[0]].format).into_iter().collect())
+    Ok(hints::about_text(&source.layout, &spec.sides[sides[0]].format))
 }
 
 /// The reducer's stdin.

@@ -10,7 +10,7 @@ use std::io::Cursor;
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::feed::Checker;
-use super::parts::{Partitioning, Parts};
+use super::{Partitioning, Parts};
 use crate::input::{Location, Source, list, qualify};
 use crate::join::fields::Fields;
 use crate::join::{
@@ -18,7 +18,7 @@ use crate::join::{
 };
 use crate::streaming::{Conf, JoinExpression, JoinOperation, Task};
 use crate::text::{
-    Block, BlockReader, Buffer, Delimiter, Dialect, Format, KeyRules, Layout, Projection, excerpt,
+    Block, BlockReader, Buffer, Delimiter, Dialect, Format, KeyRules, Layout, excerpt,
 };
 
 const DIRECTLY: &str = "Drop -inputformat and let `join-merge --right PATH` read the parts.";
@@ -68,8 +68,7 @@ pub fn join_records(
         sides.iter().all(|side| side.key == [0]),
         "CompositeInputFormat joins on the first field alone. {DIRECTLY}"
     );
-    let cutters = Side::BOTH
-        .map(|side| Cutter::new(spec, &sides[side], emit.projections[side].clone(), context));
+    let cutters = Cutter::both(spec, &sides, &emit, context);
     let tally = Tally::new(spec, context.reporter);
     tally.announce(&[Count::OutputRows]);
 
@@ -141,7 +140,7 @@ fn adapt(spec: &Spec, has_type: bool, expression: &Expression, separator: u8) ->
     );
     let exact = KeyRules { parts: 1, nulls: spec.keys.nulls.clone(), ..KeyRules::default() };
     ensure!(
-        spec.keys == exact && !spec.skip_bad_rows,
+        spec.keys == exact && !(spec.skip_bad_rows || spec.skip_empty_rows),
         "CompositeInputFormat pairs all rows by the exact bytes of one field. {DIRECTLY}"
     );
     for side in &mut spec.sides {
@@ -185,9 +184,13 @@ fn audit(
     let rule = parts.rule(number, partitioning, false, layouts.each_ref(), spec, context)?;
     for side in Side::BOTH {
         let (layout, part) = (&layouts[side], &parts.0[side][number]);
-        let values = Projection::as_written((1..layout.width).collect(), layout.dialect);
-        let cutter =
-            Cutter::new(spec, &Fields::find(spec, side, layout)?, values, context).fed_by(context);
+        let cutter = Cutter::keeping(
+            spec,
+            &Fields::find(spec, side, layout)?,
+            (1..layout.width).collect(),
+            context,
+        )
+        .fed_by(context);
         let mut checker = Checker::new(
             Source::part(part, layout, formats[side], context.block_bytes)?,
             &cutter,
@@ -214,8 +217,8 @@ fn audit(
             ensure!(
                 counts[Count::ShortRows] + counts[Count::NullKeys] == 0
                     && rows.len() == batch.block.lines()
-                    && !layout.hadoop_tab,
-                "{part} has short rows, missing keys, blank lines or trailing tabs, which CompositeInputFormat's records do not show. {DIRECTLY}"
+                    && !(layout.hadoop_tab || layout.trailing),
+                "{part} has short rows, missing keys, blank lines or trailing delimiters, which CompositeInputFormat's records do not show. {DIRECTLY}"
             );
         }
     }

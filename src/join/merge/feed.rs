@@ -6,7 +6,7 @@ use std::thread::Scope;
 
 use anyhow::{Error, Result};
 
-use super::parts::Rule;
+use super::Rule;
 use crate::input::Source;
 use crate::join::{Batch, Counts, Cutter};
 use crate::streaming::Remedy;

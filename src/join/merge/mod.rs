@@ -3,20 +3,21 @@
 mod composite;
 mod feed;
 mod parts;
+mod rule;
 
 use std::cmp::Ordering;
 
 use anyhow::{Result, ensure};
 
-use super::fields::Fields;
 use super::group::GroupJoiner;
 use super::hints::KeySamples;
 use super::{Batch, Context, Count, Counts, Cutter, Output, Side, Sink, Spec, Tally};
 use crate::input::Source;
-use crate::text::{Buffer, Projection};
+use crate::text::Buffer;
 pub use composite::join_records;
 use feed::{Checker, Feed};
-pub use parts::{Partitioning, Parts, Rule, Share, open_task};
+pub use parts::{Parts, Share, open_task};
+pub use rule::{Partitioning, Rule};
 
 /// Joins two sorted sources, which hold `share` of their sides. Returns the closing hints.
 pub fn run(
@@ -35,8 +36,7 @@ pub fn run(
     );
     let (sides, emit) =
         Cutter::plan(spec, sources.each_ref().map(|source| &source.layout), context)?;
-    let [left, right] = Side::BOTH
-        .map(|side| Cutter::new(spec, &sides[side], emit.projections[side].clone(), context));
+    let [left, right] = Cutter::both(spec, &sides, &emit, context);
     let cutters = [left.fed_by(context), right];
     let mut tally = Tally::new(spec, context.reporter);
     if !share.has_all_left_rows {
@@ -45,12 +45,7 @@ pub fn run(
     if !share.counts_right_rows {
         tally.hide(Count::DuplicateKeys);
     }
-    tally.announce(&[
-        Count::LeftJoined,
-        Count::LeftUnmatched,
-        Count::RightUnmatched,
-        Count::OutputRows,
-    ]);
+    tally.announce(&Count::OF_BOTH_SIDES);
     context.reporter.set_status(&format!("merging with {}", sides[Side::Right].layout.origin));
 
     let mut buffer = Buffer::default();
@@ -92,13 +87,7 @@ pub fn run(
 /// Fails where [`run`] would for the order or the division of the rows, and writes nothing.
 pub fn check(sources: [Source; 2], spec: &Spec, rule: &Rule, context: &Context) -> Result<()> {
     let check = |side: Side, source: Source| {
-        let fields = Fields::find(spec, side, &source.layout)?;
-        let cutter = Cutter::new(
-            spec,
-            &fields,
-            Projection::as_written(Vec::new(), fields.layout.dialect),
-            context,
-        );
+        let cutter = Cutter::of_keys(spec, side, &source.layout, context)?;
         let (mut checker, mut batch) = (Checker::new(source, &cutter, rule), Batch::default());
         while checker.next(&mut batch)?.is_some() {}
         Ok(())

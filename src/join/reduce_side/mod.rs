@@ -9,6 +9,6 @@ mod wire;
 
 pub use reduce::reduce;
 pub use route::Routing;
-pub use shape::{Shape, Shapes};
+pub use shape::{Shape, Shapes, failure_record};
 pub use tag::{sides_of_split, tag};
 pub use wire::{spelled, unspelled};

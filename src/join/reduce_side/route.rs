@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::wire::{SHAPE, spelled};
-use crate::streaming::{Comparator, Conf, Partitioner};
+use crate::streaming::{Comparator, Conf, Partitioner, Task, check_reducers};
 use crate::text::printable;
 
 #[derive(Clone, Debug)]
@@ -20,8 +20,12 @@ pub struct Routing {
 }
 
 impl Routing {
+    pub fn of(task: Option<Task>) -> Result<Self> {
+        task.map_or(Ok(Self::pipe()), |task| Self::of_job(&task))
+    }
+
     /// One `sort` between the mappers and one reducer.
-    pub fn pipe() -> Self {
+    fn pipe() -> Self {
         Self {
             partitioner: Partitioner::Hash,
             partitions: 1,
@@ -33,6 +37,7 @@ impl Routing {
     /// Fails if the settings would split a key's rows or alter them.
     pub fn of_job(conf: &dyn Conf) -> Result<Self> {
         let partitions = conf.number("mapreduce.job.reduces").unwrap_or(1).max(1);
+        check_reducers(partitions)?;
         ensure!(
             conf.setting("mapred.combiner.class").is_none(),
             "a join cannot be combined. Drop -combiner."

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::wire::{spelled, unspelled};
+use super::wire::{SHAPE, spelled, unspelled};
 use crate::input::Source;
 use crate::join::fields::Fields;
 use crate::join::options::{JOIN_OPTIONS, sided};
@@ -11,9 +11,10 @@ use crate::text::{Delimiter, Dialect, Layout, MAX_FIELDS, excerpt, plural};
 
 const FORMAT: &str = "mrjoin-tagged";
 const VERSION: &str = "1";
+const FAILED: &str = "failed";
 
 /// Options that are each process's own affair.
-const PRIVATE: [&str; 4] = ["memory", "threads", "recursive", "bad-rows"];
+const PRIVATE: [&str; 5] = ["memory", "threads", "recursive", "bad-rows", "skip-empty-rows"];
 /// Options that only the reducer acts on, so that any one step may give them.
 const OUTPUT_ONLY: [&str; 5] = ["fill", "glue", "output-delimiter", "no-output-header", "unique"];
 const DEFAULTS: [(&str, &str); 6] = [
@@ -51,6 +52,12 @@ pub fn shipped_fields(spec: &Spec, side: Side, fields: &Fields) -> Vec<usize> {
     shipped
 }
 
+/// The line by which a mapper in a pipe tells the reducer that it has failed.
+pub fn failure_record() -> String {
+    let shape = char::from(SHAPE);
+    format!("{shape}\t{shape}\t{FORMAT}/{VERSION} {FAILED}\n")
+}
+
 impl Shape {
     pub fn encode(&self) -> String {
         let Layout { dialect, width, rest, shapeless, .. } = self.layout;
@@ -82,6 +89,10 @@ impl Shape {
             ),
             _ => bail!("{} is not a shape record of join-tag", excerpt(payload)),
         }
+        ensure!(
+            words.clone().next() != Some(FAILED),
+            "a join-tag has failed, so rows are missing. Look above for its error."
+        );
         Self::from_words(words).context("a shape record is damaged; run join-tag again")
     }
 

@@ -11,7 +11,7 @@ use crate::join::fields::Fields;
 use crate::join::{
     Batch, Context, Count, Counts, Cutter, Settings, Side, Sink, Spec, Tally, hints,
 };
-use crate::text::{Block, Buffer, Layout, Piece, Projection, ordered};
+use crate::text::{Block, Buffer, Layout, Piece, ordered};
 
 /// The sides that a task's `file` belongs to, where `paths` name each side and `inputs` are the job's.
 pub fn sides_of_split(
@@ -97,7 +97,7 @@ pub fn tag(
             sink(&mut out)?;
         }
     }
-    Ok(hints::header(&source.layout, &spec.sides[sides[0]].format).into_iter().collect())
+    Ok(hints::about_text(&source.layout, &spec.sides[sides[0]].format))
 }
 
 struct Tagger {
@@ -110,9 +110,8 @@ impl Tagger {
     fn new(spec: &Spec, side: Side, layout: &Layout, context: &Context) -> Result<Self> {
         let fields = Fields::find(spec, side, &Layout { side: side.name(), ..layout.clone() })?;
         // Fields travel as they were written: only the reducer knows the output's dialect.
-        let projection =
-            Projection::as_written(shipped_fields(spec, side, &fields), layout.dialect);
-        let cutter = Cutter::new(spec, &fields, projection, context).fed_by(context);
+        let cutter = Cutter::keeping(spec, &fields, shipped_fields(spec, side, &fields), context)
+            .fed_by(context);
         Ok(Self { side, cutter, keeps_keyless: spec.kind.keeps_unmatched(side) })
     }
 

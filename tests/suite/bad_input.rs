@@ -3,7 +3,7 @@
 use crate::sandbox::{Outcome, Sandbox, gzip};
 
 #[track_caller]
-fn ends_with(outcome: Outcome, message: &str) {
+pub fn ends_with(outcome: Outcome, message: &str) {
     assert_eq!((outcome.code, outcome.messages()), (1, format!("join-map: {message}\n")));
 }
 
@@ -59,29 +59,6 @@ fn two_stray_quotes_do_not_swallow_the_rows_between_them() {
     let sandbox = Sandbox::with("a\t\"Hi / b\tso / c\t\"Bye", "b\tx");
     sandbox.join_map("").fails(1, &["stdin, line 1", "would merge rows", "--no-quotes"]);
     sandbox.join_map("--no-quotes").gives("b\tso\tx");
-}
-
-#[test]
-fn a_row_past_the_size_limit() {
-    let sandbox = Sandbox::with("", "1,x");
-    ends_with(
-        sandbox.run("join-map --right R < <(seq 200; tr '\\0' x < /dev/zero)"),
-        "stdin, line 201: the row is longer than the limit of 64 MiB. Check that this is delimited \
-         text whose lines end in LF or CRLF.",
-    );
-    sandbox
-        .run("join-map --right R < <(tr '\\0' x < /dev/zero)")
-        .fails(1, &["line 1: the row is longer"]);
-    sandbox
-        .run("join-map --right R < <(echo '1,\"x'; yes 2,y)")
-        .fails(1, &["line 1", "not closed within the row limit"]);
-    let long = "(printf 1,; head -c 60000000 /dev/zero | tr '\\0' x) | join-map --right R | wc -c";
-    sandbox.run(long).gives("60000005");
-}
-
-#[test]
-fn a_row_past_the_field_limit() {
-    Sandbox::with(&",".repeat(100_000), "1,x").join_map("").fails(1, &["limit of 100000 fields"]);
 }
 
 #[test]

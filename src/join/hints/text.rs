@@ -1,0 +1,73 @@
+//! Closing lines about a side whose first rows could be meant in another way than they were read.
+
+use super::NULL_SPELLINGS;
+use crate::text::{Delimiter, Dialect, Format, Layout, excerpt, is_number, plural};
+
+pub fn about_text(layout: &Layout, format: &Format) -> Vec<String> {
+    let rows = sample_rows(layout, layout.dialect);
+    let hints = [title_or_header(layout, format, &rows), trailing_delimiter(layout, format, &rows)];
+    hints.into_iter().flatten().filter(|_| !layout.verbatim).collect()
+}
+
+pub fn about_empty_rows(count: u64) -> String {
+    format!(
+        "{} held only delimiters and stayed, with a missing key; to drop a spreadsheet's empty rows, give --skip-empty-rows",
+        plural(count, "row")
+    )
+}
+
+pub(super) fn sample_rows(layout: &Layout, dialect: Dialect) -> Vec<Vec<Vec<u8>>> {
+    let limit = layout.rest.then_some(layout.width);
+    layout.sample.iter().map(|row| dialect.values(row, limit)).collect()
+}
+
+fn title_or_header(layout: &Layout, format: &Format, rows: &[Vec<Vec<u8>>]) -> Option<String> {
+    let (side, origin, first) = (format.side, &layout.origin, excerpt(layout.sample.first()?));
+    let filled = |row: &Vec<Vec<u8>>| row.iter().filter(|value| !value.is_empty()).count();
+    let is_title = filled(&rows[0]) <= 1
+        && !rows[0].iter().any(|value| is_number(value))
+        && rows.len() > 2
+        && rows[1..].iter().skip_while(|row| filled(row) <= 1).map(filled).min() > Some(1);
+    if layout.header_row.is_some() {
+        starts_with_header(rows).then(|| format!(
+            "the row under the header of {origin}, {first}, looks like a header too; if the first is a title, give --{side}-skip-rows 1"
+        ))
+    } else if is_title {
+        Some(format!(
+            "the first row of {origin}, {first}, looks like a title but was taken for data; if it is one, give --{side}-skip-rows N"
+        ))
+    } else {
+        (layout.names.is_none() && starts_with_header(rows)).then(|| format!(
+            "the first row of {origin}, {first}, looks like a header but was taken for data; if it is one, give --{side}-header"
+        ))
+    }
+}
+
+/// Whether the first row has no number, and has text above a column of numbers.
+fn starts_with_header(rows: &[Vec<Vec<u8>>]) -> bool {
+    let Some((first, others)) = rows.split_first() else { return false };
+    let is_null = |value: &[u8]| {
+        matches!(value, b"" | br"\N") || NULL_SPELLINGS.iter().any(|null| null.as_bytes() == value)
+    };
+    let over_numbers = |field: usize| {
+        let values = others.iter().filter_map(|row| row.get(field));
+        let mut below = values.filter(|value| !value.is_empty()).peekable();
+        !is_null(&first[field]) && below.peek().is_some() && below.all(|value| is_number(value))
+    };
+    !first.iter().any(|value| is_number(value)) && (0..first.len()).any(over_numbers)
+}
+
+/// Without a header, nothing tells a delimiter at the end from an empty last field.
+fn trailing_delimiter(layout: &Layout, format: &Format, rows: &[Vec<Vec<u8>>]) -> Option<String> {
+    let Delimiter::Byte(delimiter) = layout.dialect.delimiter else { return None };
+    let is_in_doubt = layout.names.is_none()
+        && !layout.trailing
+        && !rows.is_empty()
+        && layout.sample.iter().all(|row| row.last() == Some(&delimiter));
+    is_in_doubt.then(|| {
+        format!(
+            "the first rows of {} all end in a delimiter, which was taken to start an empty field; if it starts none, give --{}-trailing-delimiter",
+            layout.origin, format.side
+        )
+    })
+}
