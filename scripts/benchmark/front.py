@@ -1,17 +1,14 @@
 """`mrjoin run` on the local engine."""
 
 import json
-import shlex
 import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from benchmark import report
 from benchmark.jobs import JOBS, Job
-from benchmark.measure import Bench, Contender, fastest, run, tool
+from benchmark.measure import Bench, Contender, fastest, tool
 
-KINDS = ["inner", "left", "right", "full", "semi", "anti"]
 
 
 def mrjoin(verb: str, job: Job, *options: str) -> str:
@@ -51,32 +48,20 @@ def auto(bench: Bench, only: Sequence[str]) -> None:
         report.row(name, choice, *cells, f"{behind:.2f}", f"{walls['plan'] * 1000:.0f} ms")
 
 
-def breadth(bench: Bench, only: Sequence[str]) -> None:
-    report.versus_heading("mrjoin run, by join type and input", "Workload", "Type", "Left from")
-    for name in only or ["users"]:
-        for kind in KINDS:
-            job = bench.materialise(replace(JOBS[name], kind=kind))
-            if kind in ("semi", "anti"):
-                job = replace(job, append=())
-            timings = bench.race([into_file(bench, "ours", job), *bench.peers(job)])
-            report.versus([name, kind, "file"], timings["ours"], fastest(timings))
-        job = bench.materialise(JOBS[name])
-        zipped = replace(job, left=f"{job.left}.gz")
-        if not Path(zipped.left).exists():
-            run(Contender("gzip", f"gzip -1 --keep {shlex.quote(job.left)}"))
-        timings = bench.race([into_file(bench, "ours", zipped), *bench.peers(zipped)])
-        report.versus([name, "inner", "gzip"], timings["ours"], fastest(timings))
-
-
 def tenfold(bench: Bench, _only: Sequence[str]) -> None:
     sizes = [bench, replace(bench, rows=bench.rows * 10)]
     columns = [f"{title} at {size.rows:,}" for size in sizes for title in ("Seconds", "Peak")]
-    report.heading("mrjoin run --memory 1g, ten times the rows", "Workload", *columns, "Ratio")
-    for name in ("menu", "big"):
+    report.heading("mrjoin run, ten times the rows", "Workload", "--memory", *columns, "Ratio")
+    for name, budgets in [("menu", ["1g"]), ("big", ["12g", "1g", "128m"])]:
         timings = []
         for size in sizes:
-            command = mrjoin("run", size.materialise(JOBS[name]), "--memory=1g")
-            ours = Contender("ours", f"{command} > /dev/null", compared=False)
-            timings.append(size.race([ours])["ours"])
-        cells = [cell for t in timings for cell in (report.seconds(t.wall), report.size(t.peak))]
-        report.row(name, *cells, report.ratio(timings[1].wall / timings[0].wall))
+            job = size.materialise(JOBS[name])
+            commands = {memory: mrjoin("run", job, f"--memory={memory}") for memory in budgets}
+            # The rows would not fit in memory beside the rest, so their counts are compared.
+            counts = "2>&1 > /dev/null | grep -e _JOINED -e OUTPUT_ROWS"
+            runs = [size.to_output(memory, f"{run} {counts}") for memory, run in commands.items()]
+            timings.append(size.race(runs))
+        for memory in budgets:
+            small, large = (timing[memory] for timing in timings)
+            cells = [[report.seconds(own.wall), report.size(own.peak)] for own in (small, large)]
+            report.row(name, memory, *cells[0], *cells[1], report.ratio(large.wall / small.wall))

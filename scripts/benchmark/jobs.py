@@ -1,7 +1,7 @@
 """The joins that are timed, described so that mrjoin and every peer can run them."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,15 @@ class Job:
     right_key: tuple[int, ...]
     append: tuple[int, ...]
     kind: str = "inner"
+    ordered: bool = False
+    """Whether the output is to be in the order of its keys."""
 
     def options(self) -> list[str]:
         lists = {"left-key": self.left_key, "right-key": self.right_key, "append": self.append}
         words = [
             f"--{name}={','.join(map(str, fields))}" for name, fields in lists.items() if fields
         ]
-        return [*words, f"--type={self.kind}"]
+        return [*words, f"--type={self.kind}", *(["--sorted"] if self.ordered else [])]
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -50,3 +52,13 @@ JOBS = {
     "repeats": with_users("few-clicks", "repeated-users"),
     "skew": with_users("skewed-clicks"),
 }
+
+OTHER_JOBS = {
+    "narrow": Job("edges", "ranks", 2, 2, (2,), (1,), (2,)),
+    "long-rows": with_users("essays", width=3),
+    "few-matches": with_users("rare-clicks"),
+    "small-left": Job("users", "clicks", 4, 4, (1,), (2,), (1, 3, 4)),
+    "big, in order": replace(JOBS["big"], ordered=True),
+    "users, in order": replace(JOBS["users"], ordered=True),
+}
+"""Shapes that only the breadth sections run."""

@@ -123,10 +123,9 @@ class Bench:
 
     def warm_memory(self) -> None:
         """A virtual machine's host takes idle pages back, and whoever runs next would pay."""
-        size = min(self.rows * 100, 1024 * MIB)
         with self.output.open("wb") as file:
-            os.posix_fallocate(file.fileno(), 0, size)
-        subprocess.run([sys.executable, "-c", TOUCH_HUGE_PAGES, str(size)], check=True)
+            os.posix_fallocate(file.fileno(), 0, min(self.rows * 100, 1024 * MIB))
+        subprocess.run([sys.executable, "-c", TOUCH_HUGE_PAGES, str(self.rows * 100)], check=True)
         self.output.unlink()
 
     def digest(self) -> str:

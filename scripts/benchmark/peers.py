@@ -1,7 +1,7 @@
 """Runs one job in one peer: `python -m benchmark.peers PEER JOB OUTPUT`.
 
 Prints the wall and CPU seconds of the job alone, without Python's start and the import.
-Every column is read as text, and the order of rows is left free.
+Every column is read as text, and the order of rows is left free unless the job asks for one.
 """
 
 import sys
@@ -30,6 +30,10 @@ def condition(job: Job) -> str:
     return " AND ".join(f"l{left} = r{right}" for left, right in pairs)
 
 
+def order(job: Job) -> str:
+    return f"ORDER BY {', '.join(f'l{field}' for field in job.left_key)}" if job.ordered else ""
+
+
 def with_polars(job: Job, output: str) -> Callable[[], object]:
     import polars as pl
 
@@ -47,7 +51,8 @@ def with_polars(job: Job, output: str) -> Callable[[], object]:
             coalesce=job.kind != "right",
         )
         columns = output_columns(job, lambda left, right: right if job.kind == "right" else left)
-        joined.select(columns).sink_csv(output, include_header=False, maintain_order=False)
+        joined = joined.sort([f"l{field}" for field in job.left_key]) if job.ordered else joined
+        joined.select(columns).sink_csv(output, include_header=False, maintain_order=job.ordered)
 
     return run
 
@@ -60,12 +65,12 @@ def with_duckdb(job: Job, output: str) -> Callable[[], object]:
         dialect = """delim=',', quote='"', escape='"', header=false, auto_detect=false"""
         return f"read_csv('{path}', columns={columns}, {dialect}) AS {side}"
 
-    connection = duckdb.connect(config={"preserve_insertion_order": False})
+    connection = duckdb.connect(config={"preserve_insertion_order": job.ordered})
     connection.execute("SET enable_progress_bar = false")
     columns = ", ".join(output_columns(job, lambda left, right: f"coalesce({left}, {right})"))
     query = (
         f"COPY (SELECT {columns} FROM {read(job.left, 'l', job.left_width)} {job.kind} JOIN "
-        f"{read(job.right, 'r', job.right_width)} ON {condition(job)}) "
+        f"{read(job.right, 'r', job.right_width)} ON {condition(job)} {order(job)}) "
         f"TO '{output}' (FORMAT csv, HEADER false)"
     )
     return lambda: connection.execute(query)
@@ -84,7 +89,7 @@ def with_clickhouse(job: Job, output: str) -> Callable[[], object]:
     columns = ", ".join(output_columns(job, lambda a, b: f"if({a} = '', {b}, {a})"))
     query = (
         f"SELECT {columns} FROM {read(job.left, 'l', job.left_width)} {kind} JOIN "
-        f"{read(job.right, 'r', job.right_width)} ON {condition(job)} "
+        f"{read(job.right, 'r', job.right_width)} ON {condition(job)} {order(job)} "
         f"INTO OUTFILE '{output}' TRUNCATE FORMAT CSV"
     )
     return lambda: engine.query(query)

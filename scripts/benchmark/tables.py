@@ -85,6 +85,11 @@ class Maker:
         remarks = ["fine", "late, cold", 'the "usual"', "no onions, no garlic, extra chutney", "ok"]
         return [*self.clicks([short(self.visitors(self.rows))]), self.choice(self.rows, remarks)]
 
+    def essays(self) -> list[pl.Series]:
+        count = max(self.rows // 50, 1)
+        texts = [" ".join(self.choice(words, NAMES)) for words in range(50, 550, 5)]
+        return [self.times(count), short(self.visitors(count)), self.choice(count, texts)]
+
 
 def short(ids: pl.Series) -> pl.Series:
     return "U" + ids.cast(pl.String).str.zfill(8)
@@ -114,6 +119,10 @@ TABLES: dict[str, Callable[[Maker], list[pl.Series]]] = {
     "few-clicks": lambda m: m.clicks([short(m.visitors(m.rows // 4) // 5)]),
     "repeated-users": lambda m: m.profiles([short(m.user_ids() // 5)]),
     "skewed-clicks": lambda m: m.clicks([short(m.skewed_visitors())]),
+    "edges": lambda m: [m.visitors(2 * m.rows), m.visitors(2 * m.rows)],
+    "ranks": lambda m: [m.user_ids(), m.numbers(m.users, 0, 100)],
+    "essays": Maker.essays,
+    "rare-clicks": lambda m: m.clicks([short(m.numbers(m.rows, 0, 100 * m.users))]),
 }
 
 

@@ -11,6 +11,7 @@ use anyhow::{Context, Error, Result, anyhow};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::files::Undo;
+use crate::input::hadoop_fs::QUICK_START;
 use crate::streaming::{Job, Remedy, Reporter};
 use crate::text::printable;
 
@@ -93,7 +94,7 @@ pub fn submit(
         .arg("jar")
         .arg(jar)
         .args(job.arguments())
-        .env("HADOOP_CLIENT_OPTS", format!("-XX:TieredStopAtLevel=1 {options}"))
+        .env("HADOOP_CLIENT_OPTS", format!("{QUICK_START} {options}"))
         .env("HADOOP_ROOT_LOGGER", "INFO,console")
         .stdin(Stdio::null())
         .stdout(saying.try_clone()?)

@@ -5,7 +5,6 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::thread::JoinHandle;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
@@ -13,7 +12,7 @@ use super::client::{Event, JobFailed, submit};
 use super::local::Print;
 use super::{Attempt, Destination, Engine, Watcher};
 use crate::files::{Scratch, Undo, uninterrupted};
-use crate::input::{Listing, Location, MANIFEST, Manifest, SubFolders, hadoop_fs, list_all};
+use crate::input::{Listing, Location, MANIFEST, Manifest, SubFolders, hadoop_fs, list, list_all};
 use crate::join::buckets::Bloom;
 use crate::join::{Context, Side, Usage, hints};
 use crate::plan::job::{Places, job, job_path};
@@ -31,11 +30,8 @@ pub struct Hadoop<'a> {
     inputs: Vec<Location>,
     listed: Listing,
     attempts: usize,
-    /// Looks for the output while the first job starts.
-    existence: Option<JoinHandle<Result<bool>>>,
     exists: bool,
     header: Vec<u8>,
-    is_described: bool,
 }
 
 /// A path as the client's commands take it, which would otherwise be a glob.
@@ -72,17 +68,14 @@ impl<'a> Hadoop<'a> {
         {
             bail!(Usage(format!("--output would replace the input {input}. Name another.")));
         }
+        let exists = destination.path.is_some()
+            && check_replaceable(&exactly(&output)?, destination.overwrite)?;
         let random = ahash::RandomState::new().hash_one(std::process::id());
         let work = output
             .with_path(&output.path().with_file_name(format!("_mrjoin-incomplete-{random:016x}")));
         let doomed = exactly(&work)?;
         let undo =
             Undo::new(move || drop(hadoop_fs::run(&["-rm", "-r", "-f", "-skipTrash", &doomed])));
-        let (path, overwrite) = (exactly(&output)?, destination.overwrite);
-        let existence = destination
-            .path
-            .is_some()
-            .then(|| std::thread::spawn(move || check_replaceable(&path, overwrite)));
         Ok(Self {
             destination,
             jar,
@@ -93,22 +86,13 @@ impl<'a> Hadoop<'a> {
             inputs,
             listed,
             attempts: 0,
-            existence,
-            exists: false,
+            exists,
             header: Vec::new(),
-            is_described: false,
         })
     }
 
     fn below(&self, name: impl AsRef<Path>) -> Location {
         self.work.with_path(&self.work.path().join(name))
-    }
-
-    fn await_existence(&mut self) -> Result<()> {
-        if let Some(existence) = self.existence.take() {
-            self.exists = existence.join().expect("no thread panicked")?;
-        }
-        Ok(())
     }
 
     /// The first message that a failed task has left in `folder`.
@@ -119,11 +103,12 @@ impl<'a> Hadoop<'a> {
 
     fn print_parts(&mut self) -> Result<()> {
         (self.print)(&self.header)?;
-        let mut parts =
-            hadoop_fs::cat_matching(&format!("{}/part-*", exactly(&self.intermediate())?))?;
         let mut buffer = vec![0; 1 << 20];
-        while let read @ 1.. = parts.read(&mut buffer)? {
-            (self.print)(&buffer[..read])?;
+        for part in list(&self.intermediate().as_pattern(), false)?.files {
+            let mut rows = part.open()?;
+            while let read @ 1.. = rows.read(&mut buffer)? {
+                (self.print)(&buffer[..read])?;
+            }
         }
         Ok(())
     }
@@ -145,7 +130,7 @@ fn check_replaceable(path: &str, overwrite: bool) -> Result<bool> {
 impl Engine for Hadoop<'_> {
     fn attempt(
         &mut self,
-        Attempt { stage, left, joins, wishes, is_last, .. }: Attempt,
+        Attempt { stage, left, joins, wishes, .. }: Attempt,
         context: &Context,
     ) -> Result<Vec<String>> {
         self.attempts += 1;
@@ -173,40 +158,21 @@ impl Engine for Hadoop<'_> {
             .filter(|_| joins.last().is_some_and(|join| join.spec.output_header))
             .unwrap_or_default();
 
-        let manifest = (is_last && self.destination.path.is_some())
-            .then(|| Manifest::of(&stage.output, self.destination.prepared.clone()).to_json());
-        let manifest_path = format!("{}/{MANIFEST}", job.output);
-        let (mut describing, mut has_failed) = (None, false);
-        let ran = submit(&self.jar.clone(), &job, context.reporter, |event| {
-            self.await_existence()?;
-            match event {
-                Event::Progress { id, map, reduce } => {
-                    self.watcher.progress(
-                        id,
-                        if job.reducer.is_some() { (map + reduce) / 2.0 } else { map },
-                    );
-                    // The job has made its folder by now, and the client's start is hidden behind the job.
-                    if let Some((text, path)) = manifest
-                        .clone()
-                        .zip(Some(manifest_path.clone()))
-                        .filter(|_| describing.is_none())
-                    {
-                        describing = Some(std::thread::spawn(move || hadoop_fs::put(&path, &text)));
-                    }
-                    Ok(())
-                }
-                // A fault in the input would only repeat. One of a node's disk might not.
-                Event::TaskFailed if !std::mem::replace(&mut has_failed, true) => {
-                    Self::report(&reports)
-                        .filter(|error| !error.to_string().contains("os error"))
-                        .map_or(Ok(()), Err)
-                }
-                Event::TaskFailed => Ok(()),
+        let mut has_failed = false;
+        let ran = submit(&self.jar, &job, context.reporter, |event| match event {
+            Event::Progress { id, map, reduce } => {
+                self.watcher
+                    .progress(id, if job.reducer.is_some() { (map + reduce) / 2.0 } else { map });
+                Ok(())
             }
+            // A fault in the input would only repeat. One of a node's disk might not.
+            Event::TaskFailed if !std::mem::replace(&mut has_failed, true) => {
+                Self::report(&reports)
+                    .filter(|error| !error.to_string().contains("os error"))
+                    .map_or(Ok(()), Err)
+            }
+            Event::TaskFailed => Ok(()),
         });
-        self.is_described =
-            describing.is_some_and(|thread| thread.join().expect("no thread panicked").is_ok());
-        self.await_existence()?;
         ran.map_err(|error| match error.downcast_ref::<JobFailed>() {
             None => error,
             Some(failed) => Self::report(&reports).unwrap_or_else(|| failed.explained(&job)),
@@ -228,9 +194,7 @@ impl Engine for Hadoop<'_> {
         self.listed.require_unchanged_in(&list_all(&self.inputs, SubFolders::Read)?)?;
         let Some(output) = &self.destination.path else { return self.print_parts() };
         let staged = self.intermediate().for_hadoop()?;
-        if !self.is_described {
-            hadoop_fs::put(&format!("{staged}/{MANIFEST}"), &manifest.to_json())?;
-        }
+        hadoop_fs::put(&format!("{staged}/{MANIFEST}"), &manifest.to_json())?;
         let parent = output
             .with_path(
                 output

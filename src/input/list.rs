@@ -50,7 +50,6 @@ pub fn list_all(paths: &[Location], sub_folders: SubFolders) -> Result<Listing> 
             Location::Hadoop(uri) => remote.push((path, uri.as_str())),
         }
     }
-    // One call for them all, since each starts a JVM.
     if let Some((first, _)) = remote.first() {
         listing.add_hadoop(&remote, sub_folders).with_context(|| format!("cannot list {first}"))?;
     }

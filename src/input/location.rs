@@ -168,7 +168,7 @@ impl Location {
                     Box::new(Unchanged::new(std::io::stdin().as_fd().try_clone_to_owned()?.into())?)
                 }
                 Self::Local(path) => Box::new(Unchanged::new(File::open(path)?)?),
-                Self::Hadoop(uri) => Box::new(hadoop_fs::cat(uri)?),
+                Self::Hadoop(uri) => Box::new(hadoop_fs::open(uri)?),
             };
             Ok(match self.codec() {
                 Some(codec) => codec.decoder(stored)?,

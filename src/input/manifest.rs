@@ -52,25 +52,23 @@ impl Manifest {
         }
     }
 
-    /// The one in the folder of `file`. On Hadoop, only a listing of that folder reveals it.
+    /// The one in the folder of `file`.
     pub fn beside(file: &Location) -> Result<Option<Self>> {
-        let Some(location) = Self::location_beside(file) else { return Ok(None) };
+        let Some(location) = Self::location_beside(file)? else { return Ok(None) };
         let read = || Self::parse(&std::io::read_to_string(location.open()?)?);
         read().map(Some).with_context(|| format!("cannot use {location}"))
     }
 
-    pub(super) fn location_beside(file: &Location) -> Option<Location> {
+    pub(super) fn location_beside(file: &Location) -> Result<Option<Location>> {
         let location = file.with_path(&file.path().with_file_name(MANIFEST));
         let exists = match file {
-            Location::Local(_) => {
-                file.file_name().starts_with(b"part-") && location.path().is_file()
-            }
+            _ if !file.file_name().starts_with(b"part-") => false,
             Location::Hadoop(_) => {
-                file.file_name().starts_with(b"part-") && hadoop_fs::has_listed(&location)
+                hadoop_fs::names_in(&location.as_pattern().for_hadoop()?)?.is_some()
             }
-            Location::Stdin => false,
+            _ => location.path().is_file(),
         };
-        exists.then_some(location)
+        Ok(exists.then_some(location))
     }
 
     pub fn to_json(&self) -> String {

@@ -49,7 +49,7 @@ impl Opener {
     }
 
     fn heed_manifest(&mut self, file: &Location) -> Result<()> {
-        let location = Manifest::location_beside(file);
+        let location = Manifest::location_beside(file)?;
         if self.manifest.as_ref().is_some_and(|(known, _)| *known == location) {
             return Ok(());
         }

@@ -28,7 +28,7 @@ pub struct Input {
 }
 
 impl Input {
-    /// Each call to Hadoop's client takes a second, so all sides share one listing and are read at once.
+    /// Samples the sides at once.
     pub fn open_all(sides: &[(&Location, &Spec, Side)], context: &Context) -> Result<Vec<Self>> {
         let remote: Vec<_> = sides
             .iter()
@@ -147,7 +147,7 @@ impl Input {
         self.source = Some(source);
     }
 
-    /// Lets go of the open file, and on Hadoop of its client.
+    /// Lets go of the open file.
     pub fn close(&mut self) {
         self.source = None;
     }

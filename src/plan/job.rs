@@ -8,6 +8,7 @@ use super::block_input::read_in_blocks;
 use super::choose::SPLIT_BYTES;
 use super::{Input, Join, Stage, Strategy, Wishes};
 use crate::input::Location;
+use crate::input::hadoop_fs::QUICK_START;
 use crate::join::options::sided;
 use crate::join::reduce_side::spelled;
 use crate::join::{Settings, Side, Usage};
@@ -251,7 +252,6 @@ impl Builder<'_> {
         conf.set("mapreduce.client.progressmonitor.pollinterval", 100);
         conf.set("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 200);
         conf.set("io.file.buffer.size", 1 << 20);
-        conf.set("dfs.client-write-packet-size", 512 << 10);
         // Closing a file often sleeps 400 ms. With more tries, the patience in all is the same.
         conf.set("dfs.client.block.write.locateFollowingBlock.initial.delay.ms", 25);
         conf.set("dfs.client.block.write.locateFollowingBlock.retries", 9);
@@ -275,8 +275,7 @@ impl Builder<'_> {
             conf.set("mapreduce.job.ubertask.maxbytes", UBER_BYTES);
         }
         if is_uber && self.wishes.blocks {
-            // The job is over before the JVM's slower compiler would pay off.
-            conf.set("yarn.app.mapreduce.am.env.JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1");
+            conf.set("yarn.app.mapreduce.am.env.JAVA_TOOL_OPTIONS", QUICK_START);
         }
         if reducers > 0 {
             conf.set("mapreduce.task.io.sort.mb", 256);

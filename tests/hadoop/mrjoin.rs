@@ -94,8 +94,20 @@ fn a_printed_command_that_reads_blocks_serves_a_later_file_of_the_same_name() {
 #[test]
 fn an_input_that_is_replaced_during_the_job_leaves_no_output() {
     let script = "$DIST/mrjoin run $D/L $D/R --engine hadoop --key id -D mapreduce.job.name=$D --output $D/out &
-        until grep -qsa \"[.]name=$D\" /proc/[0-9]*/cmdline; do kill -0 $!; sleep 0.1; done
+        until grep -qsa \"name=$D.-D\" /proc/[0-9]*/cmdline; do kill -0 $!; sleep 0.1; done
         head -50000 L | hdfs dfs -put -f - $D/L; wait $! || echo $?
         hdfs dfs -ls -C $D | grep -c -e /out -e _mrjoin || true";
     skewed().on_yarn(script).gives("1 / 0").says(&["/L: the file was changed"]);
+}
+
+#[test]
+fn a_folder_of_many_parts_is_read_here_and_a_jobs_rows_reach_stdout() {
+    let sandbox = skewed();
+    sandbox.run("mrjoin prepare L --key id --parts 200 --output P").succeeds();
+    let script = r#"P="hdfs:///user/$(id -un)/$D/P"; PATH=$DIST:$PATH; join-map --right R --key id < L > expected
+        mrjoin run "$P" R --key id > here; mrjoin run $D/{L,R} --key id --engine hadoop > there
+        mrjoin verify expected here; mrjoin verify expected there
+        mrjoin run "$P/part-00007" R --key id --type anti | sed -n 1p"#;
+    let text = sandbox.on_yarn(script).text();
+    assert!(text.matches("equal: ").count() == 2 && text.ends_with("id,note\n"), "{text}");
 }

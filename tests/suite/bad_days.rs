@@ -119,13 +119,18 @@ fn a_killed_task_fails_the_job() {
 
 #[test]
 fn a_killed_hadoop_client_is_no_end_of_input() {
-    let sandbox = Sandbox::with("1,a / 2,b", "").file(
-        "bin/hadoop",
-        "#!/bin/sh\nif [ $2 = -ls ]; then echo '-rw-r--r-- 1 a b 8 2026-01-01 00:00 hdfs:///R'; else echo 1,x; kill -KILL $$; fi\n",
-    );
-    let outcome = sandbox
+    // It lists a file, opens it, gives its first row, and dies.
+    let client = r#"#!/bin/bash
+        reply() { dd bs=9999 count=1 of=/dev/null; printf "\1\0\0\0\\$(printf %o ${#1})%s" "$1"; }
+        if mkdir started; then echo mrjoin-session; else exit; fi
+        reply '-rw-r--r-- 1 a b 8 2026-01-01 00:00 hdfs:///R'; reply ''; reply $'1,x\n'; kill -KILL $$"#;
+    let outcome = Sandbox::with("1,a / 2,b", "")
+        .file("bin/hadoop", client)
         .run("chmod +x bin/*; PATH=$PWD/bin:$PATH join-map --right hdfs:///R --type left < L");
-    assert_eq!(outcome.fails(1, &["Hadoop's client failed", "SIGKILL"]).stdout, b"");
+    assert_eq!(
+        outcome.fails(1, &["R, line 2", "Hadoop's client has ended", "SIGKILL"]).stdout,
+        b""
+    );
 }
 
 /// Past `ulimit -f`, writes fail as on a full disk. tests/hadoop fills a real one.
