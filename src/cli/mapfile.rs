@@ -59,7 +59,7 @@ const BUILD: [Definition; 3] = [
     ),
 ];
 /// The join options that describe a text.
-const TEXT: [&str; 11] = [
+const TEXT: [&str; 12] = [
     "delimiter",
     "fields",
     "header",
@@ -67,6 +67,7 @@ const TEXT: [&str; 11] = [
     "skip-rows",
     "trailing-delimiter",
     "bad-rows",
+    "skip-empty-rows",
     "no-quotes",
     "recursive",
     "memory",

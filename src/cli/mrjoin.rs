@@ -1,6 +1,7 @@
 //! `mrjoin`: chooses a strategy, explains it, and runs it here or on Hadoop.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -9,13 +10,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::console::{Stdout, exit, say, unsided, unsided_error};
 use super::front::{Request, command};
 use super::{manual, mapfile, task};
-use crate::driver::{self, Engine, Hadoop, Local, Watcher, demo, find_jar, verify};
+use crate::driver::{self, Destination, Engine, Hadoop, Local, Watcher, demo, find_jar, verify};
 use crate::files::undo_on_signals;
 use crate::input::{Location, Prepared};
 use crate::join::buckets::Bloom;
 use crate::join::fields::Fields;
-use crate::join::{Context, EMPTY_ROWS, OUTPUT_ROWS, Settings, Side, Spec, Usage, hints};
-use crate::plan::{Chain, Input, Strategy, explain};
+use crate::join::hints::about_text;
+use crate::join::{Context, OUTPUT_ROWS, Side, Spec, Usage};
+use crate::plan::{Chain, Input, Strategy, Wishes, explain};
 use crate::streaming::Reporter;
 use crate::text::{Format, excerpt, grouped, parse_size, plural};
 
@@ -70,102 +72,99 @@ fn run(words: &[OsString]) -> Result<()> {
                 .to_bytes(),
             )
         }
-        "prepare" => join(verb, request, &bar, context, &mut stdout).map_err(unsided_error),
-        _ => join(verb, request, &bar, context, &mut stdout),
+        "prepare" => prepare(request, &bar, context, &mut stdout).map_err(unsided_error),
+        _ if verb == "plan" || request.options.has("dry-run") => {
+            plan(request, context, &mut stdout)
+        }
+        _ => {
+            let job = Job::open(request, context)?;
+            let hints = job.run(&bar, context, &mut stdout)?;
+            task::conclude(NAME, context.reporter, &hints);
+            Ok(())
+        }
     }
 }
 
-fn join(
-    verb: &str,
-    mut request: Request,
-    bar: &Bar,
-    context: &Context,
-    stdout: &mut Stdout,
-) -> Result<()> {
-    let (mut wishes, mut destination) = (request.wishes()?, request.destination()?);
-    let options = request.options.clone();
-    let jar = find_jar(options.path("streaming-jar"));
-    let is_dry = verb == "plan" || options.has("dry-run");
-    let jar = if wishes.on_hadoop && !is_dry { Ok(jar?) } else { jar };
-    if verb == "prepare" {
-        as_join_with_nothing(&mut request.steps[0]);
-        (wishes.strategy, wishes.bloom, destination.as_folder) =
-            (Some(Strategy::Reduce), Some(false), true);
-        ensure!(destination.path.is_some(), Usage("give --output FOLDER".into()));
-    }
-    let mut chain = Chain::open(&request.paths, request.steps, context)?;
-    if verb == "prepare" {
-        let (spec, parts) = (&chain.joins[0].spec, *wishes.reducers.get_or_insert(16));
-        let key = Fields::find(spec, Side::Left, &chain.left.layout)?.key;
-        destination.prepared = Some(Prepared { key, rules: spec.keys.clone(), parts });
+/// A request whose inputs are open.
+struct Job {
+    chain: Chain,
+    wishes: Wishes,
+    destination: Destination,
+    jar: Result<PathBuf>,
+}
+
+impl Job {
+    fn open(request: Request, context: &Context) -> Result<Self> {
+        Ok(Self {
+            wishes: request.wishes()?,
+            destination: request.destination()?,
+            jar: find_jar(request.options.path("streaming-jar")),
+            chain: Chain::open(&request.paths, request.steps, context)?,
+        })
     }
 
-    if is_dry {
-        for (side, input) in
-            [(Side::Left, &mut chain.left), (Side::Right, &mut chain.joins[0].right)]
-        {
-            options
-                .parsed(&format!("{side}-size"), parse_size)?
-                .into_iter()
-                .for_each(|bytes| input.pretend_size(bytes));
-        }
-        let output = destination.path.unwrap_or(if wishes.on_hadoop {
-            Location::on_hadoop("joined")
-        } else {
-            Location::parse("joined")
-        });
-        let jar = jar.ok().and_then(|jar| Some(shlex::try_quote(jar.to_str()?).ok()?.into_owned()));
-        let plan = explain::plan(
+    /// Returns the closing hints.
+    fn run(self, bar: &Bar, context: &Context, stdout: &mut Stdout) -> Result<Vec<String>> {
+        let Self { chain, wishes, destination, jar } = self;
+        let print = &mut |bytes: &[u8]| bar.0.suspend(|| stdout.write(bytes));
+        let mut engine: Box<dyn Engine> = match wishes.on_hadoop {
+            true => Box::new(Hadoop::new(&destination, &chain, jar?, print, bar)?),
+            false => Box::new(Local::new(&destination, &chain, print, bar)?),
+        };
+        let hints = driver::run(
             chain,
             &wishes,
-            &output,
-            jar.as_deref().unwrap_or("\"$HADOOP_STREAMING_JAR\""),
+            destination.prepared.clone(),
+            engine.as_mut(),
+            bar,
             context,
-        )?;
-        return stdout.write(
-            if options.has("json") { format!("{plan:#}\n") } else { explain::text(&plan)? }
-                .as_bytes(),
         );
+        bar.0.finish_and_clear();
+        hints
     }
+}
 
-    let prepared = destination.prepared.clone();
-    let text_hints =
-        hints::about_text(&chain.left.layout, &chain.joins[0].spec.sides[Side::Left].format);
-    let print = &mut |bytes: &[u8]| bar.0.suspend(|| stdout.write(bytes));
-    let mut engine: Box<dyn Engine> = match jar {
-        Ok(jar) if wishes.on_hadoop => {
-            Box::new(Hadoop::new(&destination, &chain, jar, print, bar)?)
-        }
-        _ => Box::new(Local::new(&destination, &chain, print, bar)?),
-    };
-    let hints = driver::run(chain, &wishes, prepared, engine.as_mut(), bar, context);
-    bar.0.finish_and_clear();
-    let hints = hints?;
-    if verb == "prepare" {
-        let rows = context.reporter.total(OUTPUT_ROWS);
-        text_hints.iter().for_each(|hint| say(NAME, &unsided(hint)));
-        if let empty @ 1.. = context.reporter.total(EMPTY_ROWS) {
-            say(NAME, &hints::about_empty_rows(empty));
-        }
-        say(
-            NAME,
-            &format!(
-                "prepared {} rows in {}",
-                grouped(rows),
-                plural(wishes.reducers.unwrap_or(1), "part")
-            ),
-        );
-    } else {
-        task::conclude(NAME, context.reporter, &hints);
+fn plan(request: Request, context: &Context, stdout: &mut Stdout) -> Result<()> {
+    let options = request.options.clone();
+    let Job { mut chain, wishes, destination, jar } = Job::open(request, context)?;
+    for (side, input) in [(Side::Left, &mut chain.left), (Side::Right, &mut chain.joins[0].right)] {
+        options
+            .parsed(&format!("{side}-size"), parse_size)?
+            .into_iter()
+            .for_each(|bytes| input.pretend_size(bytes));
     }
-    Ok(())
+    let unnamed =
+        if wishes.on_hadoop { Location::on_hadoop("joined") } else { Location::parse("joined") };
+    let jar = jar.ok().and_then(|jar| Some(shlex::try_quote(jar.to_str()?).ok()?.into_owned()));
+    let jar = jar.as_deref().unwrap_or("\"$HADOOP_STREAMING_JAR\"");
+    let plan = explain::plan(chain, &wishes, &destination.path.unwrap_or(unnamed), jar, context)?;
+    let text = if options.has("json") { format!("{plan:#}\n") } else { explain::text(&plan)? };
+    stdout.write(text.as_bytes())
 }
 
 /// An anti join with no right rows keeps every left row. Sorted, and with a reducer for each
 /// part, that is what a merge needs.
-fn as_join_with_nothing(settings: &mut Settings) {
-    settings.set("type", vec!["anti".into()]);
-    settings.set("sorted", Vec::new());
+fn prepare(mut request: Request, bar: &Bar, context: &Context, stdout: &mut Stdout) -> Result<()> {
+    ensure!(request.destination()?.path.is_some(), Usage("give --output FOLDER".into()));
+    request.steps[0].set("type", vec!["anti".into()]);
+    request.steps[0].set("sorted", Vec::new());
+    let mut job = Job::open(request, context)?;
+    (job.wishes.strategy, job.wishes.bloom) = (Some(Strategy::Reduce), Some(false));
+    let (spec, layout) = (&job.chain.joins[0].spec, &job.chain.left.layout);
+    let (key, parts) =
+        (Fields::find(spec, Side::Left, layout)?.key, *job.wishes.reducers.get_or_insert(16));
+    job.destination.prepared = Some(Prepared { key, rules: spec.keys.clone(), parts });
+    job.destination.as_folder = true;
+    // The join's own hints would say that nothing matched.
+    let hints: Vec<_> = about_text(layout, &spec.sides[Side::Left].format)
+        .iter()
+        .map(|hint| unsided(hint))
+        .collect();
+    job.run(bar, context, stdout)?;
+    let rows = context.reporter.total(OUTPUT_ROWS);
+    say(NAME, &format!("prepared {} in {}", plural(rows, "row"), plural(parts, "part")));
+    task::advise(NAME, context.reporter, &hints);
+    Ok(())
 }
 
 fn compare(

@@ -69,6 +69,10 @@ pub fn conclude(command: &str, reporter: &Reporter, hints: &[String]) {
             .collect();
         say(command, &parts.join(", "));
     }
+    advise(command, reporter, hints);
+}
+
+pub fn advise(command: &str, reporter: &Reporter, hints: &[String]) {
     hints.iter().for_each(|hint| say(command, hint));
     if let empty @ 1.. = reporter.total(EMPTY_ROWS) {
         say(command, &about_empty_rows(empty));

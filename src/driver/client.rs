@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Error, Result, anyhow};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::files::Undo;
+use crate::files::{Scratch, Undo};
 use crate::input::hadoop_fs::QUICK_START;
 use crate::streaming::{Job, Remedy, Reporter};
 use crate::text::printable;
@@ -89,12 +89,17 @@ pub fn submit(
 ) -> Result<()> {
     let (said, saying) = std::io::pipe()?;
     let options = std::env::var("HADOOP_CLIENT_OPTS").unwrap_or_default();
+    // A client that is killed leaves what it has unpacked. The options are split at spaces.
+    let scratch = Scratch::new()?;
+    let folder = Some(scratch.path("").display().to_string())
+        .filter(|path| !path.contains(char::is_whitespace));
+    let folder = folder.map_or(String::new(), |path| format!("-Djava.io.tmpdir={path}"));
     // In a group of its own, it outlives Ctrl-C until the job's id has been used to kill it.
     let mut child = Command::new("hadoop")
         .arg("jar")
         .arg(jar)
         .args(job.arguments())
-        .env("HADOOP_CLIENT_OPTS", format!("{QUICK_START} {options}"))
+        .env("HADOOP_CLIENT_OPTS", format!("{QUICK_START} {folder} {options}"))
         .env("HADOOP_ROOT_LOGGER", "INFO,console")
         .stdin(Stdio::null())
         .stdout(saying.try_clone()?)

@@ -10,9 +10,10 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::client::{Event, JobFailed, submit};
 use super::local::Print;
+use super::output::{require_overwrite, require_result};
 use super::{Attempt, Destination, Engine, Watcher};
 use crate::files::{Scratch, Undo, uninterrupted};
-use crate::input::{Listing, Location, MANIFEST, Manifest, SubFolders, hadoop_fs, list, list_all};
+use crate::input::{Location, MANIFEST, Manifest, hadoop_fs, list};
 use crate::join::buckets::Bloom;
 use crate::join::{Context, Side, Usage, hints};
 use crate::plan::job::{Places, job, job_path};
@@ -26,9 +27,6 @@ pub struct Hadoop<'a> {
     watcher: &'a dyn Watcher,
     work: Location,
     _undo: Undo,
-    /// The inputs' paths, and their files as the plan saw them.
-    inputs: Vec<Location>,
-    listed: Listing,
     attempts: usize,
     exists: bool,
     header: Vec<u8>,
@@ -53,23 +51,18 @@ impl<'a> Hadoop<'a> {
                 && !job_path(&output)?.contains(['*', '?', '[', '{', '\\']),
             Usage("--output must name a folder, without the characters of a glob".into())
         );
-        let (mut inputs, mut listed) = (Vec::new(), Listing::default());
-        for input in chain.inputs().filter(|input| !input.listing.files.is_empty()) {
-            inputs.push(input.path.clone());
-            input
-                .listing
-                .entries()
-                .for_each(|(file, size, stamp)| listed.push(file.clone(), size, stamp));
-        }
-        if let Some(input) = listed
-            .files
-            .iter()
+        if let Some(input) = chain
+            .inputs()
+            .flat_map(|input| &input.listing.files)
             .find(|file| destination.path.is_some() && destination.overwrite && output.covers(file))
         {
             bail!(Usage(format!("--output would replace the input {input}. Name another.")));
         }
-        let exists = destination.path.is_some()
-            && check_replaceable(&exactly(&output)?, destination.overwrite)?;
+        let old = hadoop_fs::names_in(&exactly(&output)?)?.filter(|_| destination.path.is_some());
+        if let Some(names) = &old {
+            require_overwrite(&output.to_string(), destination.overwrite)?;
+            require_result(&output.to_string(), names)?;
+        }
         let random = ahash::RandomState::new().hash_one(std::process::id());
         let work = output
             .with_path(&output.path().with_file_name(format!("_mrjoin-incomplete-{random:016x}")));
@@ -83,10 +76,8 @@ impl<'a> Hadoop<'a> {
             watcher,
             work,
             _undo: undo,
-            inputs,
-            listed,
             attempts: 0,
-            exists,
+            exists: old.is_some(),
             header: Vec::new(),
         })
     }
@@ -112,19 +103,6 @@ impl<'a> Hadoop<'a> {
         }
         Ok(())
     }
-}
-
-/// Returns whether `path` exists.
-fn check_replaceable(path: &str, overwrite: bool) -> Result<bool> {
-    let Some(names) = hadoop_fs::names_in(path)? else { return Ok(false) };
-    ensure!(
-        overwrite,
-        "{path} already exists. Give --overwrite to replace it, or name another --output."
-    );
-    let is_result =
-        names.is_empty() || names.iter().any(|name| name == MANIFEST || name == "_SUCCESS");
-    ensure!(is_result, "{path} is not the output of a job, so --overwrite does not replace it");
-    Ok(true)
 }
 
 impl Engine for Hadoop<'_> {
@@ -190,8 +168,6 @@ impl Engine for Hadoop<'_> {
     }
 
     fn commit(&mut self, manifest: &Manifest) -> Result<()> {
-        // Each task opens its file anew, and would not notice that it is no longer the same.
-        self.listed.require_unchanged_in(&list_all(&self.inputs, SubFolders::Read)?)?;
         let Some(output) = &self.destination.path else { return self.print_parts() };
         let staged = self.intermediate().for_hadoop()?;
         hadoop_fs::put(&format!("{staged}/{MANIFEST}"), &manifest.to_json())?;

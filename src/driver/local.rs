@@ -14,6 +14,7 @@ use crate::files::Scratch;
 use crate::input::{Location, Manifest, Source};
 use crate::join::buckets::{self, Parts};
 use crate::join::chain::{self, Right, Step};
+use crate::join::hints::NOTHING_MATCHED;
 use crate::join::merge::{self, Partitioning, Rule, Share};
 use crate::join::{Context, Side, Spec, Usage, swapped};
 use crate::plan::{Chain, Input, Join, Strategy};
@@ -246,7 +247,7 @@ impl Run<'_> {
             )?;
         }
         // Hints about one pair of several may be wrong of the whole.
-        hints.retain(|hint| count == 1 || !hint.starts_with("nothing matched"));
+        hints.retain(|hint| count == 1 || !hint.starts_with(NOTHING_MATCHED));
         Ok(hints)
     }
 }

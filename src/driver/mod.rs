@@ -60,13 +60,16 @@ pub trait Engine {
 
 /// Adds the counters to the context's reporter, and returns the closing hints.
 pub fn run(
-    Chain { mut left, mut joins }: Chain,
+    chain: Chain,
     wishes: &Wishes,
     prepared: Option<Prepared>,
     engine: &mut dyn Engine,
     watcher: &dyn Watcher,
     context: &Context,
 ) -> Result<Vec<String>> {
+    let files = chain.inputs().filter(|input| !input.is_stream && !input.listing.files.is_empty());
+    let listed: Vec<_> = files.map(|input| (input.path.clone(), input.listing.clone())).collect();
+    let Chain { mut left, mut joins } = chain;
     let (mut wishes, mut hints) = (wishes.clone(), Vec::new());
     let (mut done, mut is_cautious) = (0, false);
     loop {
@@ -110,6 +113,8 @@ pub fn run(
                 .add(&if is_taken { format!("{name}_{}", done + 1) } else { name }, total);
         }
         if is_last {
+            // Files are opened in turn and by many tasks, none of which knows how they were.
+            listed.iter().try_for_each(|(path, listing)| listing.require_unchanged(path))?;
             engine.commit(&Manifest::of(&stage.output, prepared))?;
             return Ok(hints);
         }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::files::Staging;
 use crate::input::{MANIFEST, Manifest};
+use crate::streaming::{SUCCESS, part_name};
 use crate::text::printable_path;
 
 pub struct Output {
@@ -26,10 +27,7 @@ pub fn check_replaceable(path: &Path, as_folder: bool, overwrite: bool) -> Resul
             path.is_file() || path.is_dir(),
             "{name} is neither a file nor a folder. Leave out --output, and redirect stdout to it."
         );
-        ensure!(
-            overwrite,
-            "{name} already exists. Give --overwrite to replace it, or name another --output."
-        );
+        require_overwrite(&name, overwrite)?;
         ensure!(
             path.is_dir() == as_folder,
             "{name} is {}; remove it yourself",
@@ -39,11 +37,29 @@ pub fn check_replaceable(path: &Path, as_folder: bool, overwrite: bool) -> Resul
                 "a folder, and the output is a file"
             }
         );
-        let is_result = !as_folder
-            || [MANIFEST, "_SUCCESS"].iter().any(|mark| path.join(mark).exists())
-            || fs::read_dir(path)?.next().is_none();
-        ensure!(is_result, "{name} is not the output of a job, so --overwrite does not replace it");
+        if as_folder {
+            let names =
+                fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().display().to_string()));
+            require_result(&name, &names.collect::<Result<Vec<_>>>()?)?;
+        }
     }
+    Ok(())
+}
+
+pub fn require_overwrite(existing: &str, overwrite: bool) -> Result<()> {
+    ensure!(
+        overwrite,
+        "{existing} already exists. Give --overwrite to replace it, or name another --output."
+    );
+    Ok(())
+}
+
+/// Fails for a folder with these `names` in it, unless it is empty or a job has made it.
+pub fn require_result(folder: &str, names: &[String]) -> Result<()> {
+    ensure!(
+        names.is_empty() || names.iter().any(|name| name == MANIFEST || name == SUCCESS),
+        "{folder} is not the output of a job, so --overwrite does not replace it"
+    );
     Ok(())
 }
 
@@ -66,7 +82,7 @@ impl Output {
     }
 
     fn part_path(&self, part: usize) -> PathBuf {
-        self.path().join(format!("part-{part:05}"))
+        self.path().join(part_name(part))
     }
 
     /// Parts are written in the order of their numbers. A file takes them all.
@@ -87,7 +103,7 @@ impl Output {
                 File::options().create(true).append(true).open(self.part_path(part))?;
             }
             fs::write(self.path().join(MANIFEST), manifest.to_json())?;
-            fs::write(self.path().join("_SUCCESS"), "")
+            fs::write(self.path().join(SUCCESS), "")
         };
         self.parts
             .map_or(Ok(()), finish)

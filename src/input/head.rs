@@ -53,7 +53,9 @@ impl Head {
                     if glimpse.blank
                         && !format.verbatim
                         && seen == 0
-                        && (format.header || !unseen[..glimpse.len].contains(&b'\t')) =>
+                        && (format.header
+                            || format.skip_empty_rows
+                            || !unseen[..glimpse.len].contains(&b'\t')) =>
                 {
                     reader.skip(glimpse.len)
                 }
@@ -127,9 +129,9 @@ impl Head {
         };
         let (len, own) = (header.len(), without_ending(header, layout.hadoop_tab));
         if let Some(expected) = &layout.header_row {
-            let own = if layout.trailing { layout.dialect.without_trailing(own) } else { own };
+            let names = |row| layout.dialect.values(layout.dialect.without_trailing(row), None);
             ensure!(
-                layout.dialect.values(own, None) == layout.dialect.values(expected, None),
+                names(own) == names(expected),
                 "{origin} starts with {}, but the header of {first} is {}. A side's files must all \
                  have the same header; if they have none, give the names with --{side}-columns.",
                 excerpt(own),

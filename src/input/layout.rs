@@ -4,23 +4,14 @@ use anyhow::{Context, Result, ensure};
 
 use super::head::Head;
 use crate::text::sniff::{self, SAMPLE_ROWS};
-use crate::text::{Delimiter, Dialect, Format, Layout, MAX_FIELDS, excerpt, plural};
+use crate::text::{Delimiter, Dialect, Format, Layout, MAX_FIELDS, plural};
 
 /// The layout of a side that starts with these files.
 pub fn layout_of(heads: &[Head], format: &Format, name: &str) -> Result<Layout> {
     let origin = heads.first().map_or(name, |head| head.reader.origin());
-    // The first file that shows a delimiter decides; `admit` holds the others to it.
-    let mut verdict = sniff::decide(&[], format)?;
-    for head in heads {
-        verdict = sniff::decide(&head.glimpses, format).context(head.reader.origin().to_owned())?;
-        if verdict.0 != Delimiter::Absent {
-            break;
-        }
-    }
-    let (delimiter, hadoop_tab) = (verdict.0, verdict.1 && !format.verbatim);
+    let (delimiter, hadoop_tab) = delimiter_of(heads, format)?;
     let dialect = format.dialect(delimiter);
     let mut layout = Layout { hadoop_tab, ..Layout::new(format.side, origin, dialect, 1) };
-
     layout.header_row.clone_from(&format.header_row);
     let mut rows = Vec::new();
     for head in heads {
@@ -33,22 +24,12 @@ pub fn layout_of(heads: &[Head], format: &Format, name: &str) -> Result<Layout> 
     rows.truncate(SAMPLE_ROWS);
     // Hints need no more than the start of a row.
     layout.sample = rows.iter().map(|row| row[..row.len().min(4096)].to_vec()).collect();
-    refuse_title(&layout, format)?;
-    let header =
-        layout.header_row.as_ref().filter(|_| format.columns.is_none() && format.fields.is_none());
-    layout.trailing = matches!(delimiter, Delimiter::Byte(_))
-        && !format.verbatim
-        && (format.trailing || header.is_some_and(|header| shows_trailing(dialect, header, &rows)));
-    if let Some(header) = layout.header_row.as_mut().filter(|_| layout.trailing) {
-        header.truncate(dialect.without_trailing(header).len());
-    }
-    let ends_in_delimiter =
-        |row: &[u8]| layout.trailing && row.last() == Some(&delimiter.written());
-    let widths =
-        rows.iter().map(|row| width_of(dialect, row) - usize::from(ends_in_delimiter(row)));
-    let widest = widths.max().unwrap_or(0);
+    layout.trailing = trailing_delimiters(&layout, &rows, format);
+    let surplus =
+        |row: &[u8]| (row.len() - dialect.without_trailing(row).len()).min(layout.trailing);
+    let widest = rows.iter().map(|row| width_of(dialect, row) - surplus(row)).max().unwrap_or(0);
     let limit = format.fields.unwrap_or(MAX_FIELDS + 1);
-    let header = layout.header_row.as_ref().map(|row| dialect.values(row, Some(limit)));
+    let header = layout.header().map(|row| dialect.values(row, Some(limit)));
     if let (Some(header), Some(columns)) = (&header, &format.columns) {
         ensure!(
             header.len() == columns.len(),
@@ -86,38 +67,36 @@ fn width_of(dialect: Dialect, row: &[u8]) -> usize {
     dialect.split_fields(row, Some(MAX_FIELDS + 1)).len()
 }
 
-/// Whether some of these lines go on behind the header's last name, and all with delimiters alone.
-fn shows_trailing(dialect: Dialect, header: &[u8], rows: &[&[u8]]) -> bool {
-    let filled = |row: &[u8]| width_of(dialect, dialect.without_trailing(row));
-    let named = filled(header);
-    // Where only some rows do, a field of theirs may hold a delimiter without quotes.
-    let is_everywhere = rows.iter().all(|row| width_of(dialect, row) > named);
-    (width_of(dialect, header) > named || (is_everywhere && !rows.is_empty()))
-        && rows.iter().all(|row| filled(row) <= named)
+/// With whether rows end in Hadoop's tab. The first file that shows a delimiter decides, and
+/// [`Head::admit`] holds the others to it.
+fn delimiter_of(heads: &[Head], format: &Format) -> Result<(Delimiter, bool)> {
+    let mut verdict = sniff::decide(&[], format)?;
+    for head in heads {
+        verdict = sniff::decide(&head.glimpses, format).context(head.reader.origin().to_owned())?;
+        if verdict.0 != Delimiter::Absent {
+            break;
+        }
+    }
+    Ok((verdict.0, verdict.1 && !format.verbatim))
 }
 
-/// A spreadsheet pads a title to the width of its table, so that it could pass for a header.
-fn refuse_title(layout: &Layout, format: &Format) -> Result<()> {
-    let Some(header) = layout.header_row.as_ref().filter(|_| format.columns.is_none()) else {
-        return Ok(());
-    };
-    let filled = |row: &[u8]| {
-        layout
-            .dialect
-            .values(row, None)
-            .iter()
-            .filter(|value| !value.trim_ascii().is_empty())
-            .count()
-    };
-    ensure!(
-        format.fields.is_some()
-            || filled(header) > 1
-            || layout.sample.iter().all(|row| filled(row) <= 1),
-        "{}: the header {} has fewer than two names, so it looks like a title. Give --{side}-skip-rows N \
-         to pass over the rows above the header, or name the fields with --{side}-columns.",
-        layout.origin,
-        excerpt(header),
-        side = format.side
-    );
-    Ok(())
+/// As many as end the header, if no row has anything behind the last name. The option means one
+/// at least.
+fn trailing_delimiters(layout: &Layout, rows: &[&[u8]], format: &Format) -> usize {
+    let dialect = layout.dialect;
+    if format.verbatim || !matches!(dialect.delimiter, Delimiter::Byte(_)) {
+        return 0;
+    }
+    let header = layout.header_row.as_deref().unwrap_or_default();
+    let in_header = header.len() - dialect.without_trailing(header).len();
+    let filled = |row: &[u8]| width_of(dialect, dialect.without_trailing(row));
+    match (format.trailing, &format.columns, format.fields) {
+        (true, ..) => in_header.max(1),
+        (_, None, None)
+            if in_header > 0 && rows.iter().all(|row| filled(row) <= filled(header)) =>
+        {
+            in_header
+        }
+        _ => 0,
+    }
 }

@@ -90,8 +90,9 @@ impl Listing {
         self.files.iter().enumerate().map(|(at, file)| (file, self.sizes[at], self.stamps[at]))
     }
 
-    /// Fails unless `later` has each of these files as it was.
-    pub fn require_unchanged_in(&self, later: &Self) -> Result<()> {
+    /// Fails unless `path`, from which these files were listed, still has each as it was.
+    pub fn require_unchanged(&self, path: &Location) -> Result<()> {
+        let later = list_all(std::slice::from_ref(path), SubFolders::Read)?;
         let later: BTreeSet<_> = later.entries().collect();
         match self.entries().find(|entry| !later.contains(entry)) {
             Some((file, ..)) => bail!("{file}: {CHANGED}"),

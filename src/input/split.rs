@@ -101,7 +101,10 @@ fn preamble_in_split(file: Option<&Location>, start: u64, format: &Format) -> Re
             read => offset += read as u64,
         }
         let text = line.strip_prefix(BOM).unwrap_or(&line);
-        remaining -= usize::from(!format.title_dialect().is_blank(text));
+        let is_past_titles = format.header && remaining == 1;
+        let is_blank = format.title_dialect().is_blank(text)
+            || (is_past_titles && format.skips_as_empty(text));
+        remaining -= usize::from(!is_blank);
     }
     Ok(remaining)
 }

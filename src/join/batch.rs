@@ -98,7 +98,7 @@ impl Cutter {
         let rules = RowRules {
             least_fields: fields.key.iter().max().map_or(0, |last| last + 1),
             skip_bad_rows: spec.skip_bad_rows,
-            skip_empty_rows: spec.skip_empty_rows,
+            skip_empty_rows: spec.sides[fields.side].format.skip_empty_rows,
             cut_at_newlines: false,
             scanner: context.scanner,
         };

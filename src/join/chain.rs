@@ -130,6 +130,10 @@ pub fn passed_on(output: &Layout, spec: &Spec) -> Result<Layout> {
     let format = &spec.sides[Side::Left].format;
     let mut layout = output.clone();
     layout.dialect.quotes &= !format.no_quotes;
+    ensure!(
+        !format.trailing || spec.sides[Side::Right].format.trailing,
+        Usage("after --then, the left side has no trailing delimiters; give the option to the step that reads them".into())
+    );
     // Plain --delimiter sets both sides' forms, and describes the new right side.
     let is_own = |own: &Delimiter| {
         *own != output.dialect.delimiter && Some(*own) != spec.sides[Side::Right].format.delimiter

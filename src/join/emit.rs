@@ -125,7 +125,7 @@ impl Emit {
     ) -> Result<()> {
         let (dialect, left) = (self.layout.dialect, &sides[Side::Left].layout);
         let names = output_names(spec, sides, columns);
-        let written_header = left.header_row.as_ref().filter(|_| {
+        let written_header = left.header().filter(|_| {
             let is_unchanged = names
                 .as_ref()
                 .zip(left.names.as_ref())

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
+use super::hints::has_title_for_header;
 use super::{Side, Spec};
 use crate::text::{Dialect, Layout, MAX_FIELDS, excerpt, plural, printable};
 
@@ -119,6 +120,7 @@ impl Fields {
         if layout.shapeless {
             make_room(spec, side, &mut layout);
         }
+        refuse_title(spec, side, &layout)?;
         let find = |fields: &[FieldRef]| -> Result<Vec<usize>> {
             Ok(fields.iter().map(|field| field.find(&layout)).collect::<Result<Vec<_>>>()?.concat())
         };
@@ -136,6 +138,24 @@ impl Fields {
         };
         Ok(Self { side, layout, key, output })
     }
+}
+
+/// A row in which an option's name is found is the header, whatever it looks like.
+fn refuse_title(spec: &Spec, side: Side, layout: &Layout) -> Result<()> {
+    let is_found =
+        |field: &FieldRef| matches!(field, FieldRef::Name(_)) && field.find(layout).is_ok();
+    let format = &spec.sides[side].format;
+    ensure!(
+        format.columns.is_some()
+            || format.fields.is_some()
+            || spec.mentions(side).any(is_found)
+            || !has_title_for_header(layout),
+        "{}: the header {} has no name behind its first field, so it looks like a title. If it is one, give \
+         --{side}-skip-rows N; if not, name the fields with --{side}-columns.",
+        layout.origin,
+        excerpt(layout.header_row.as_deref().unwrap_or_default())
+    );
+    Ok(())
 }
 
 /// Gives a side without rows just the fields that the options mention.

@@ -33,7 +33,6 @@ pub struct Spec {
     pub output_header: bool,
     pub unique: bool,
     pub skip_bad_rows: bool,
-    pub skip_empty_rows: bool,
     pub recursive: bool,
     pub sorted: bool,
     /// Keys whose rows on each side are to be spread over reducers.
@@ -73,7 +72,7 @@ impl Spec {
             output_header: !settings.has("no-output-header"),
             unique: settings.has("unique"),
             skip_bad_rows: settings.parsed("bad-rows", parse_bad_rows)?.unwrap_or(false),
-            skip_empty_rows: settings.has("skip-empty-rows"),
+
             recursive: settings.has("recursive"),
             sorted: settings.has("sorted"),
             hot_keys: Side::BOTH.map(|side| {
@@ -150,6 +149,7 @@ impl SideSpec {
             width: settings.parsed(&option("width"), |text| parse_count(text, 1, MAX_FIELDS))?,
             header_row: settings.get(&option("header-row")).map(Vec::from),
             trailing: settings.has(&option("trailing-delimiter")),
+            skip_empty_rows: settings.has("skip-empty-rows"),
             verbatim: false,
         };
         if let (Some(fields), Some(columns)) = (format.fields, &format.columns)

@@ -352,7 +352,9 @@ fn divide(
         });
         hot.take(MOST_HOT_KEYS).map(|(key, _)| key.clone()).collect()
     });
-    let mut sampled_keys = [&left.sample.some_keys[..], &right.sample.some_keys].concat();
+    let samples = [left, right].into_iter().filter(|_| sorted);
+    let mut sampled_keys: Vec<_> =
+        samples.flat_map(|input| input.sample.some_keys.clone()).collect();
     sampled_keys.sort_unstable();
     sampled_keys.dedup();
     Division {

@@ -185,7 +185,7 @@ impl Input {
             ("width", value(width.to_string()).filter(|_| !rest && names.is_none())),
             ("columns", row.bytes().split_last().map(|(_, names)| vec![names.to_vec()])),
             ("header", flag(header_row.is_some())),
-            ("trailing-delimiter", flag(*trailing)),
+            ("trailing-delimiter", flag(*trailing > 0)),
             ("header-row", header_row.clone().map(|row| vec![row])),
             (
                 "skip-rows",

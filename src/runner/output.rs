@@ -12,7 +12,7 @@ use crate::input::absolute;
 use crate::seqfile::{
     Compression, DEFAULT_INDEX_INTERVAL, Header, Kinds, MapWriter, Writable, Writer,
 };
-use crate::streaming::Conf;
+use crate::streaming::{Conf, SUCCESS, part_name};
 use crate::text::printable_path;
 
 const WRITE_BYTES: usize = 256 << 10;
@@ -94,7 +94,7 @@ pub struct Part<'a> {
 
 impl<'a> Part<'a> {
     pub fn new(format: &'a OutputFormat, folder: &Path, number: usize) -> Self {
-        Self { format, path: folder.join(format!("part-{number:05}")), writer: None, records: 0 }
+        Self { format, path: folder.join(part_name(number)), writer: None, records: 0 }
     }
 
     #[cold]
@@ -226,7 +226,7 @@ pub fn mark_complete(staged: &Path, marks_success: bool) -> Result<()> {
         fs::remove_dir_all(temporary)?;
     }
     if marks_success {
-        File::create(staged.join("_SUCCESS")).context("cannot write _SUCCESS")?;
+        File::create(staged.join(SUCCESS)).context("cannot write _SUCCESS")?;
     }
     Ok(())
 }

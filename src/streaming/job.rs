@@ -8,6 +8,13 @@ use super::Conf;
 use super::conf::OLD_NAMES;
 use crate::text::{excerpt, printable};
 
+/// The empty file that marks a job's output as whole.
+pub const SUCCESS: &str = "_SUCCESS";
+
+pub fn part_name(number: usize) -> String {
+    format!("part-{number:05}")
+}
+
 /// Every mapper sends something to every reducer.
 pub const MAX_REDUCERS: usize = 10_000;
 

@@ -18,6 +18,8 @@ pub struct Format {
     pub skip_rows: usize,
     /// Whether rows end in a delimiter that starts no field.
     pub trailing: bool,
+    /// Whether rows of nothing but delimiters are passed over.
+    pub skip_empty_rows: bool,
     /// What every file's header must be.
     pub header_row: Option<Vec<u8>>,
     /// Unlike `fields`, this makes a row with more of them a bad row.
@@ -66,8 +68,8 @@ pub struct Layout {
     pub header_row: Option<Vec<u8>>,
     /// Whether every row ends in a tab that Hadoop added.
     pub hadoop_tab: bool,
-    /// Whether empty fields beyond the width are only delimiters at the row's end.
-    pub trailing: bool,
+    /// How many delimiters at a row's end start no field.
+    pub trailing: usize,
     /// Whether the side has no row, and no option gives its width.
     pub shapeless: bool,
     /// Whether we wrote these rows, so that blank lines and CRs in them are data.
@@ -87,11 +89,17 @@ impl Layout {
             names: None,
             header_row: None,
             hadoop_tab: false,
-            trailing: false,
+            trailing: 0,
             shapeless: false,
             verbatim: false,
             sample: Vec::new(),
         }
+    }
+
+    /// The header as written, up to the end of its last field.
+    pub fn header(&self) -> Option<&[u8]> {
+        let row = self.header_row.as_deref()?;
+        Some(if self.trailing > 0 { self.dialect.without_trailing(row) } else { row })
     }
 }
 

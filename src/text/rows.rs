@@ -97,11 +97,11 @@ impl RowIndex {
                 if layout.hadoop_tab {
                     row = without_hadoop_tab(row, block, line)?;
                 }
-                while layout.trailing
-                    && starts.len() > width
-                    && starts[starts.len() - 1] as usize == start + row.len()
-                {
-                    (row, starts) = (&row[..row.len() - 1], &starts[..starts.len() - 1]);
+                // A row with more of them may have a field that holds a delimiter.
+                let surplus = starts.len().saturating_sub(width);
+                if surplus > 0 && (surplus <= layout.trailing || layout.rest) {
+                    let bare = layout.dialect.without_trailing(row).len();
+                    row = &row[..bare.max(row.len() - surplus.min(layout.trailing))];
                 }
                 while self.spaced
                     && let [before @ .., b' ' | b'\t'] = row
@@ -133,7 +133,7 @@ impl RowIndex {
                     }
                 }
                 self.tidied.push(block.text.len() as u32 + 1);
-            } else if rules.skip_bad_rows {
+            } else if rules.skip_bad_rows && !fills_unnamed(starts.len(), layout) {
                 self.bad_rows += 1;
                 continue;
             } else {
@@ -170,6 +170,12 @@ fn without_hadoop_tab<'a>(row: &'a [u8], block: &Block, line: usize) -> Result<&
     }
 }
 
+/// Whether such a row is as wide as the header was written, and so no bad one.
+fn fills_unnamed(fields: usize, layout: &Layout) -> bool {
+    layout.header_row.is_some()
+        && (layout.width + 1..=layout.width + layout.trailing).contains(&fields)
+}
+
 fn misfit(row: &[u8], fields: usize, layout: &Layout, rules: &RowRules) -> String {
     let has = format!(
         "the row {} has {} (delimiter: {})",
@@ -189,12 +195,14 @@ fn misfit(row: &[u8], fields: usize, layout: &Layout, rules: &RowRules) -> Strin
             "the row has more than the limit of {MAX_FIELDS} fields. Give --{side}-fields N to take \
              the rest of the row as one field."
         )
-    } else if layout.trailing {
+    } else if fills_unnamed(fields, layout) {
         format!(
-            "{has}, but the first rows have {width} and then only delimiters. If a field without a \
-             name follows, name them all with --{side}-columns; otherwise mend the row."
+            "{has}, but the first rows have {width} and then only delimiters. If those start fields \
+             without names, give --{side}-fields {}; otherwise mend the row.",
+            width + layout.trailing
         )
-    } else if layout.dialect.split_fields(layout.dialect.without_trailing(row), None).len() <= width
+    } else if layout.trailing == 0
+        && layout.dialect.split_fields(layout.dialect.without_trailing(row), None).len() <= width
     {
         format!(
             "{has}, but its side has {width}. Mend the row, or give --{side}-trailing-delimiter if a \

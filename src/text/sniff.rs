@@ -10,6 +10,18 @@ pub const SAMPLE_ROWS: usize = 100;
 
 const CANDIDATES: [u8; 4] = *b"\t,;|";
 
+impl Format {
+    fn may_separate(&self, byte: u8) -> bool {
+        self.delimiter.map_or(CANDIDATES.contains(&byte), |delimiter| delimiter.is(byte))
+    }
+
+    /// Whether `--skip-empty-rows` drops this line, under any delimiter that it may have.
+    pub fn skips_as_empty(&self, line: &[u8]) -> bool {
+        self.skip_empty_rows
+            && line.iter().all(|&byte| self.may_separate(byte) || b"\r\n".contains(&byte))
+    }
+}
+
 /// What one row shows, before its delimiter is known.
 #[derive(Clone, Debug, Default)]
 pub struct Glimpse {
@@ -30,10 +42,7 @@ impl Glimpse {
     ///
     /// Quotes count where they enclose a whole field under some candidate delimiter.
     pub fn of_first_row(text: &[u8], format: &Format, is_all: bool) -> Option<Self> {
-        let separates = |byte: u8| match format.delimiter {
-            Some(delimiter) => delimiter.is(byte),
-            None => CANDIDATES.contains(&byte),
-        };
+        let separates = |byte: u8| format.may_separate(byte);
         let quotes = format.plain_dialect().quotes;
         let mut glimpse = Self::default();
         let mut at = 0;
@@ -64,7 +73,7 @@ impl Glimpse {
         }
         let row = text[..at].strip_suffix(b"\r").unwrap_or(&text[..at]);
         glimpse.len = at + 1;
-        glimpse.blank = format.plain_dialect().is_blank(row);
+        glimpse.blank = format.plain_dialect().is_blank(row) || format.skips_as_empty(row);
         glimpse.ends_in_tab = row.ends_with(b"\t") && !row[..row.len() - 1].contains(&b'\t');
         Some(glimpse)
     }

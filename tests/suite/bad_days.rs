@@ -172,6 +172,13 @@ fn an_input_that_is_cut_or_changed_during_a_run() {
 }
 
 #[test]
+fn a_file_that_is_emptied_before_its_turn() {
+    let script = "mkdir in; cp L in/a; cp L in/b
+        mrjoin run in R --strategy replicated --threads 1 | (head -c 1; : > in/b; cat) > /dev/null";
+    tables().run(script).fails(1, &["in/b: the file was changed"]);
+}
+
+#[test]
 fn an_input_that_is_cut_between_a_jobs_tasks() {
     let sandbox = tables().file("cutter", "#!/bin/sh\ncat; truncate -s 900000 $1\n");
     let job = "stream-run --threads 1 -D fs.local.block.size=500000 -files cutter -input in -output out/o";

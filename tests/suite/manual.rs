@@ -1,5 +1,7 @@
 //! The manual's commands print what it shows.
 
+use mrjoin::join::options::JOIN_OPTIONS;
+
 use crate::sandbox::{PROJECT, Sandbox, manual_script};
 
 #[test]
@@ -10,6 +12,8 @@ fn pages_that_need_no_hadoop() {
         "docs/large-joins.md",
         "docs/stream-run.md",
         "docs/mapfiles.md",
+        "docs/errors.md",
+        "docs/text.md",
     ] {
         let (script, expected) = manual_script(page);
         // The executables are built already, and these tests are running.
@@ -25,5 +29,13 @@ fn pages_that_need_no_hadoop() {
             expected,
             "{page}"
         );
+    }
+}
+
+#[test]
+fn every_join_option_is_in_the_manual() {
+    let page = std::fs::read_to_string(format!("{PROJECT}/docs/options.md")).unwrap();
+    for option in JOIN_OPTIONS.iter().filter(|option| !option.help.is_empty()) {
+        assert!(page.contains(&format!("`--{}", option.name)), "{}", option.name);
     }
 }

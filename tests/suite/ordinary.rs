@@ -93,8 +93,18 @@ fn quoted_fields() {
 fn trailing_delimiters_under_a_header() {
     changes_nothing(|table| table.replace('\n', ",\n"));
     changes_nothing(|table| table.replace('\n', ",,,\r\n"));
-    changes_nothing(|table| table.replace('\n', ",\n").replacen(",\n", "\n", 1));
     changes_nothing(|table| table.replace('\n', ",\n").replace(',', "\t"));
+}
+
+#[test]
+fn trailing_delimiters_that_the_header_lacks_are_named() {
+    let save = |table: &str| table.replace('\n', ",\n").replacen(",\n", "\n", 1);
+    for outcome in on_either_side(save, "--key id") {
+        outcome.fails(1, &["trailing-delimiter"]);
+    }
+    for outcome in on_both_sides(save, "--key id --trailing-delimiter", "") {
+        outcome.gives_in_any_order(JOINED);
+    }
 }
 
 #[test]
@@ -113,11 +123,22 @@ fn trailing_delimiters_without_a_header_are_named() {
 fn a_field_behind_the_names_is_never_dropped() {
     let rows = "1,a,\n".repeat(200);
     let sandbox = Sandbox::new().file("L", format!("id,v,\n{rows}1,b,note\n")).file("R", "id\n1\n");
-    sandbox.join_map("--key id").fails(1, &["line 202", "--left-columns"]);
-    sandbox.join_map("--key id --left-header --left-columns id,v,w | tail -1").gives("1,b,note");
-    Sandbox::with("id,v / 1,a / 1,b,", "id / 1")
+    for options in ["--key id", "--key id --bad-rows skip"] {
+        sandbox.join_map(options).fails(1, &["line 202", "--left-fields 3"]);
+    }
+    sandbox.run("join-map --right R --key id --left-fields 3 < L | tail -1").gives("1,b,note");
+    Sandbox::with("id,name,note, / 1,Doe, Jane,,", "id / 1")
         .join_map("--key id")
-        .fails(1, &["line 3", "--left-trailing-delimiter"]);
+        .fails(1, &["line 2", "has 5 fields"]);
+    Sandbox::with("1|a||", "1|x|").join_map("--trailing-delimiter --left-fields 2").gives("1|a||x");
+}
+
+#[test]
+fn a_header_with_one_name_need_not_be_a_title() {
+    Sandbox::with(",price / 1,10", "id,v / 1,x")
+        .join_map("--header")
+        .gives("left_1,price,v / 1,10,x");
+    Sandbox::with("id, / 1,10", "id,v / 1,x").join_map("--key id").gives("id,left_2,v / 1,10,x");
 }
 
 #[test]
@@ -153,7 +174,8 @@ fn a_spreadsheets_empty_rows_are_named() {
     for outcome in on_both_sides(save, "--key id", "") {
         outcome.succeeds().says(&["only delimiters", "--skip-empty-rows"]);
     }
-    for outcome in on_both_sides(save, "--key id", "--skip-empty-rows") {
+    let save = |table: &str| format!(",,\n,,\n{table},,,,\n");
+    for outcome in on_both_sides(save, "--key id --skip-empty-rows", "") {
         outcome.gives_in_any_order(JOINED);
     }
 }

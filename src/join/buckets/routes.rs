@@ -1,7 +1,9 @@
 //! Which bucket a row goes to. It depends on the input alone, so a retried task routes as
 //! its first attempt did.
 //!
-//! Every key has a *home* bucket. The rows of a hot key are spread: those of the side on
+//! Every key has a *home* bucket, by its hash and in a sorted join also by its range.
+//!
+//! The rows of a hot key are spread: those of the side on
 //! which it is hot go to the *guest* bucket of any one reducer, and those of the other side
 //! are copied to all of them. Each mapper still sends its first such row home, and the copied
 //! side goes there too. So the home alone can tell whether the copied rows have a match.

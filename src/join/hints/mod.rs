@@ -10,11 +10,14 @@ use super::{Count, Side, Spec, Tally};
 use crate::text::{Delimiter, Dialect, KeyRules, plural};
 pub use samples::{KeySamples, Misses};
 use text::sample_rows;
-pub use text::{about_empty_rows, about_text};
+pub use text::{about_empty_rows, about_text, has_title_for_header};
 
 /// Ways to write "no value" that are ordinary keys unless `--null` names them.
 pub const NULL_SPELLINGS: [&str; 11] =
     ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "Null", "None", "NaN", "nan", "nil"];
+
+/// How the line starts that says so.
+pub const NOTHING_MATCHED: &str = "nothing matched";
 
 pub type Keys<'a> = Box<dyn Iterator<Item = &'a [u8]> + 'a>;
 
@@ -131,6 +134,12 @@ impl<'a> Evidence<'a> {
         {
             return None;
         }
+        // A task's first rows are those of its file, which may match where its own do not.
+        let [left, right] =
+            Side::BOTH.map(|side| self.sample_keys(side, self.sides[side].layout.dialect));
+        if left.iter().any(|key| right.contains(key)) {
+            return None;
+        }
         let describe = |side: Side| {
             let (layout, name) = (&self.sides[side].layout, &self.spec.sides[side].name);
             let seen = if side == Side::Left {
@@ -153,7 +162,7 @@ impl<'a> Evidence<'a> {
             .better_delimiters()
             .map_or(String::new(), |options| format!("; keys would match with {options}"));
         Some(format!(
-            "nothing matched: {}; {}{advice}",
+            "{NOTHING_MATCHED}: {}; {}{advice}",
             describe(Side::Left),
             describe(Side::Right)
         ))

@@ -21,13 +21,27 @@ pub(super) fn sample_rows(layout: &Layout, dialect: Dialect) -> Vec<Vec<Vec<u8>>
     layout.sample.iter().map(|row| dialect.values(row, limit)).collect()
 }
 
+/// Whether the header seems to be a title, which a spreadsheet pads to the width of its table.
+pub fn has_title_for_header(layout: &Layout) -> bool {
+    layout
+        .header_row
+        .as_ref()
+        .is_some_and(|header| is_one_cell(&layout.dialect.values(header, None)))
+        && !sample_rows(layout, layout.dialect).iter().all(|row| is_one_cell(row))
+}
+
+/// Whether nothing follows the first field.
+fn is_one_cell(row: &[Vec<u8>]) -> bool {
+    row[1..].iter().all(|value| value.trim_ascii().is_empty())
+}
+
 fn title_or_header(layout: &Layout, format: &Format, rows: &[Vec<Vec<u8>>]) -> Option<String> {
     let (side, origin, first) = (format.side, &layout.origin, excerpt(layout.sample.first()?));
-    let filled = |row: &Vec<Vec<u8>>| row.iter().filter(|value| !value.is_empty()).count();
-    let is_title = filled(&rows[0]) <= 1
-        && !rows[0].iter().any(|value| is_number(value))
+    let is_title = is_one_cell(&rows[0])
+        && !is_number(&rows[0][0])
         && rows.len() > 2
-        && rows[1..].iter().skip_while(|row| filled(row) <= 1).map(filled).min() > Some(1);
+        && !is_one_cell(&rows[rows.len() - 1])
+        && rows.iter().is_sorted_by_key(|row| !is_one_cell(row));
     if layout.header_row.is_some() {
         starts_with_header(rows).then(|| format!(
             "the row under the header of {origin}, {first}, looks like a header too; if the first is a title, give --{side}-skip-rows 1"
@@ -61,7 +75,7 @@ fn starts_with_header(rows: &[Vec<Vec<u8>>]) -> bool {
 fn trailing_delimiter(layout: &Layout, format: &Format, rows: &[Vec<Vec<u8>>]) -> Option<String> {
     let Delimiter::Byte(delimiter) = layout.dialect.delimiter else { return None };
     let is_in_doubt = layout.names.is_none()
-        && !layout.trailing
+        && layout.trailing == 0
         && !rows.is_empty()
         && layout.sample.iter().all(|row| row.last() == Some(&delimiter));
     is_in_doubt.then(|| {

@@ -140,7 +140,7 @@ fn adapt(spec: &Spec, has_type: bool, expression: &Expression, separator: u8) ->
     );
     let exact = KeyRules { parts: 1, nulls: spec.keys.nulls.clone(), ..KeyRules::default() };
     ensure!(
-        spec.keys == exact && !(spec.skip_bad_rows || spec.skip_empty_rows),
+        spec.keys == exact && !(spec.skip_bad_rows || spec.sides[0].format.skip_empty_rows),
         "CompositeInputFormat pairs all rows by the exact bytes of one field. {DIRECTLY}"
     );
     for side in &mut spec.sides {
@@ -217,7 +217,7 @@ fn audit(
             ensure!(
                 counts[Count::ShortRows] + counts[Count::NullKeys] == 0
                     && rows.len() == batch.block.lines()
-                    && !(layout.hadoop_tab || layout.trailing),
+                    && !(layout.hadoop_tab || layout.trailing > 0),
                 "{part} has short rows, missing keys, blank lines or trailing delimiters, which CompositeInputFormat's records do not show. {DIRECTLY}"
             );
         }

@@ -71,7 +71,7 @@ impl Shape {
         };
         list("delimiter", &[dialect.delimiter.to_string().into()]);
         self.layout.names.iter().for_each(|names| list("names", names));
-        self.layout.header_row.iter().for_each(|row| list("header", std::slice::from_ref(row)));
+        self.layout.header().into_iter().for_each(|row| list("header", &[row.to_vec()]));
         for name in shared_options().filter(|name| self.settings.has(name)) {
             list(&format!("--{name}"), self.settings.all(name));
         }

@@ -103,7 +103,7 @@ pub fn tag(
 struct Tagger {
     side: Side,
     cutter: Cutter,
-    keeps_keyless: bool,
+    keeps_unmatched: bool,
 }
 
 impl Tagger {
@@ -112,7 +112,7 @@ impl Tagger {
         // Fields travel as they were written: only the reducer knows the output's dialect.
         let cutter = Cutter::keeping(spec, &fields, shipped_fields(spec, side, &fields), context)
             .fed_by(context);
-        Ok(Self { side, cutter, keeps_keyless: spec.kind.keeps_unmatched(side) })
+        Ok(Self { side, cutter, keeps_unmatched: spec.kind.keeps_unmatched(side) })
     }
 
     /// Counts the tagged rows as output rows.
@@ -126,7 +126,7 @@ impl Tagger {
         for (row, (key, payload)) in batch.keys().iter().zip(batch.fragments().iter()).enumerate() {
             if !key.is_empty() {
                 wire::spell(key, out);
-            } else if self.keeps_keyless {
+            } else if self.keeps_unmatched {
                 // Spread over the reducers, and the same way when a task is retried.
                 let spread = xxh3_64_with_seed(&rows.line(row).to_le_bytes(), salt) as u32;
                 out.push(KEYLESS);
