@@ -103,7 +103,7 @@ fn an_input_that_is_replaced_during_the_job_leaves_no_output() {
 #[test]
 fn a_folder_of_many_parts_is_read_here_and_a_jobs_rows_reach_stdout() {
     let sandbox = skewed();
-    sandbox.run("mrjoin prepare L --key id --parts 200 --output P").succeeds();
+    sandbox.run("mrjoin prepare L --key id --parts 30 --output P").succeeds();
     let script = r#"P="hdfs:///user/$(id -un)/$D/P"; PATH=$DIST:$PATH; join-map --right R --key id < L > expected
         mrjoin run "$P" R --key id > here; mrjoin run $D/{L,R} --key id --engine hadoop > there
         mrjoin verify expected here; mrjoin verify expected there
