@@ -78,10 +78,11 @@ const RUN: [Definition; 12] = [
     Definition::value("left-size", "SIZE", "Plan as if the left side had this size"),
     Definition::value("right-size", "SIZE", "Plan as if the right side had this size"),
 ];
+const PARTS_FOLDER: Definition = Definition::value("output", "FOLDER", "For the parts; required");
 const PARTS: Definition =
     Definition::value("parts", "N", "Must be the same for both sides of a merge [default: 16]");
 /// The join options that describe one input and its key.
-const OF_ONE_INPUT: [&str; 18] = [
+const OF_ONE_INPUT: [&str; 19] = [
     "key",
     "delimiter",
     "fields",
@@ -98,6 +99,7 @@ const OF_ONE_INPUT: [&str; 18] = [
     "skip-empty-rows",
     "no-quotes",
     "recursive",
+    "escaped",
     "memory",
     "threads",
 ];
@@ -136,7 +138,7 @@ fn verbs() -> [Verb; 7] {
             "prepare",
             "Sort and divide an input for merge joins",
             &["INPUT"],
-            [&ENGINE[..], &[PARTS]].concat(),
+            [&[PARTS_FOLDER], &ENGINE[1..], &[PARTS]].concat(),
             some(&OF_ONE_INPUT),
         ),
         verb(
@@ -144,7 +146,7 @@ fn verbs() -> [Verb; 7] {
             "Compare two results, files or folders, as multisets of rows",
             &["A", "B"],
             Vec::new(),
-            some(&["delimiter", "no-quotes", "memory"]),
+            some(&["delimiter", "no-quotes", "recursive", "memory"]),
         ),
         verb("demo", "Run the canteen lesson with every strategy", &[], Vec::new(), Vec::new()),
         verb(

@@ -14,6 +14,7 @@ use super::task;
 use crate::codec::Codec;
 use crate::files::{Staging, undo_on_signals};
 use crate::input::{Location, Source, list};
+use crate::join::fields::Fields;
 use crate::join::options::{Definition, INDEX_EVERY, JOIN_OPTIONS};
 use crate::join::{Count, Settings, Side, Spec, hints};
 use crate::mapfile::{self, Closest, Query, Storage, Style};
@@ -255,7 +256,8 @@ fn build(input: &Path, folder: &Path, settings: &Settings) -> Result<()> {
             format,
             context.block_bytes,
         )?;
-        let hints = hints::about_text(&source.layout, format);
+        let mut hints = hints::about_text(&source.layout, format);
+        hints.extend(hints::about_stored_keys(&Fields::find(&spec, Side::Right, &source.layout)?));
         let text = mapfile::Text {
             source,
             spec: &spec,

@@ -19,7 +19,7 @@ use crate::join::hints::about_text;
 use crate::join::{Context, OUTPUT_ROWS, Side, Spec, Usage};
 use crate::plan::{Chain, Input, Strategy, Wishes, explain};
 use crate::streaming::Reporter;
-use crate::text::{Format, excerpt, grouped, parse_size, plural};
+use crate::text::{excerpt, grouped, parse_size, plural};
 
 const NAME: &str = "mrjoin";
 
@@ -56,9 +56,7 @@ fn run(words: &[OsString]) -> Result<()> {
     let reporter = Reporter::new(None);
     let context = &task::context(None, &reporter, specs.iter());
     match verb {
-        "verify" => {
-            compare(&request.paths, &specs[0].sides[Side::Left].format, context, &mut stdout)
-        }
+        "verify" => compare(&request.paths, &specs[0], context, &mut stdout),
         "bloom" => {
             let mut input =
                 Input::open_all(&[(&request.paths[0], &specs[0], Side::Right)], context)?.remove(0);
@@ -167,14 +165,9 @@ fn prepare(mut request: Request, bar: &Bar, context: &Context, stdout: &mut Stdo
     Ok(())
 }
 
-fn compare(
-    paths: &[Location],
-    format: &Format,
-    context: &Context,
-    stdout: &mut Stdout,
-) -> Result<()> {
+fn compare(paths: &[Location], spec: &Spec, context: &Context, stdout: &mut Stdout) -> Result<()> {
     let [a, b] = [&paths[0], &paths[1]];
-    let verify::Comparison { rows, extra, differences } = verify::compare([a, b], format, context)?;
+    let verify::Comparison { rows, extra, differences } = verify::compare([a, b], spec, context)?;
     if differences.is_empty() {
         return stdout.write(format!("equal: {} each\n", plural(rows[0], "row")).as_bytes());
     }

@@ -28,13 +28,17 @@ pub struct Hadoop<'a> {
     work: Location,
     _undo: Undo,
     attempts: usize,
-    exists: bool,
     header: Vec<u8>,
 }
 
 /// A path as the client's commands take it, which would otherwise be a glob.
 fn exactly(location: &Location) -> Result<String> {
     location.as_pattern().for_hadoop()
+}
+
+/// What stays after a failure here is hidden, and no reason to fail the run.
+fn remove(folder: &str) {
+    let _ = hadoop_fs::run(&["-rm", "-r", "-f", "-skipTrash", folder]);
 }
 
 impl<'a> Hadoop<'a> {
@@ -58,17 +62,14 @@ impl<'a> Hadoop<'a> {
         {
             bail!(Usage(format!("--output would replace the input {input}. Name another.")));
         }
-        let old = hadoop_fs::names_in(&exactly(&output)?)?.filter(|_| destination.path.is_some());
-        if let Some(names) = &old {
-            require_overwrite(&output.to_string(), destination.overwrite)?;
-            require_result(&output.to_string(), names)?;
+        if destination.path.is_some() {
+            exists_replaceably(&output, destination.overwrite)?;
         }
         let random = ahash::RandomState::new().hash_one(std::process::id());
         let work = output
             .with_path(&output.path().with_file_name(format!("_mrjoin-incomplete-{random:016x}")));
         let doomed = exactly(&work)?;
-        let undo =
-            Undo::new(move || drop(hadoop_fs::run(&["-rm", "-r", "-f", "-skipTrash", &doomed])));
+        let undo = Undo::new(move || remove(&doomed));
         Ok(Self {
             destination,
             jar,
@@ -77,7 +78,7 @@ impl<'a> Hadoop<'a> {
             work,
             _undo: undo,
             attempts: 0,
-            exists: old.is_some(),
+
             header: Vec::new(),
         })
     }
@@ -103,6 +104,13 @@ impl<'a> Hadoop<'a> {
         }
         Ok(())
     }
+}
+
+/// Fails if `output` exists and may not be replaced.
+fn exists_replaceably(output: &Location, overwrite: bool) -> Result<bool> {
+    let Some(names) = hadoop_fs::names_in(&exactly(output)?)? else { return Ok(false) };
+    require_overwrite(&output.to_string(), overwrite)?;
+    require_result(&output.to_string(), &names).map(|()| true)
 }
 
 impl Engine for Hadoop<'_> {
@@ -180,16 +188,25 @@ impl Engine for Hadoop<'_> {
                     .unwrap_or(Path::new(".")),
             )
             .for_hadoop()?;
-        let (old, output) = (self.below("old").for_hadoop()?, output.for_hadoop()?);
+        let exists = exists_replaceably(output, self.destination.overwrite)?;
+        // Outside the folder that is removed in any case.
+        let aside = format!("{}-old", self.work.for_hadoop()?);
+        let name = output.path().file_name().unwrap_or_default().display();
+        let (old, output) = (format!("{aside}/{name}"), output.for_hadoop()?);
+        let take_name = |folder: &str| hadoop_fs::run(&["-mv", folder, &parent]).map(drop);
         uninterrupted(|| {
-            if self.exists {
-                hadoop_fs::run(&["-mv", &output, &old])?;
+            if !exists {
+                return take_name(&staged);
             }
-            let moved = hadoop_fs::run(&["-mv", &staged, &parent]);
-            if moved.is_err() && self.exists {
-                hadoop_fs::run(&["-mv", &old, &output])?;
+            let kept = || format!("look for the old output in {aside}");
+            hadoop_fs::run(&["-mkdir", &aside])?;
+            hadoop_fs::run(&["-mv", &output, &aside]).with_context(kept)?;
+            let moved = take_name(&staged);
+            if moved.is_err() {
+                take_name(&old).with_context(kept)?;
             }
-            moved.map(drop)
+            remove(&aside);
+            moved
         })
         .with_context(|| format!("cannot make {output}"))
     }

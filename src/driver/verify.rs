@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::input::{Location, Manifest, Source, list};
-use crate::join::Context;
+use crate::join::{Context, Side, Spec};
 use crate::sort::{ByteOrder, Sorter};
 use crate::text::{Block, Delimiter, Format, Layout, RowIndex, RowRules};
 
@@ -66,9 +66,12 @@ fn read_rows(
     let mut counts = [0; 2];
     for (number, (mut source, is_in_doubt)) in sources.into_iter().enumerate() {
         let layout = Layout { width: 1, rest: true, ..source.layout.clone() };
-        let mut header = names[1 - number].as_ref().filter(|_| names[number].is_none());
+        let (mut file, mut header) = (None, None);
         let (mut block, mut index) = (Block::default(), RowIndex::default());
         while source.next_block(&mut block)? {
+            if file.replace(block.origin.clone()).is_none_or(|before| before != block.origin) {
+                header = names[1 - number].as_ref().filter(|_| names[number].is_none());
+            }
             index.build(&mut block, &layout, &rules)?;
             let rows = index.rows(&block);
             for row in (0..rows.len()).map(|row| rows.field(row, 0).bytes()) {
@@ -88,8 +91,9 @@ fn read_rows(
 }
 
 /// Equal sums of 128-bit hashes show that the rows are equal. Only a sort shows which differ.
-pub fn compare(paths: [&Location; 2], format: &Format, context: &Context) -> Result<Comparison> {
-    let files = [list(paths[0], false)?.files, list(paths[1], false)?.files];
+pub fn compare(paths: [&Location; 2], spec: &Spec, context: &Context) -> Result<Comparison> {
+    let files = [list(paths[0], spec.recursive)?.files, list(paths[1], spec.recursive)?.files];
+    let format = &spec.sides[Side::Left].format;
     if !files.iter().flatten().any(Location::is_stream) {
         let mut sums = [0u128; 2];
         let rows = read_rows(paths, &files, format, context, |number, row| {

@@ -1,18 +1,25 @@
 //! The head of a file: its byte order mark, titles and header, and the rows that show its layout.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail, ensure};
 
 use crate::text::sniff::{self, Glimpse, SAMPLE_ROWS};
-use crate::text::{BOM, BlockReader, Dialect, Format, Layout, MAX_ROW_BYTES, excerpt, signature};
+use crate::text::{
+    BOM, BlockReader, Delimiter, Dialect, Format, Layout, MAX_ROW_BYTES, excerpt, loose_name,
+    signature,
+};
 
 /// An open file whose first rows have been read ahead.
 pub struct Head {
     pub reader: BlockReader,
     /// One for each row ahead that is not blank, up to the sample's size.
-    pub(super) glimpses: Vec<Glimpse>,
+    glimpses: Vec<Glimpse>,
     /// Those rows.
     sample: Vec<u8>,
     starts_file: bool,
+    /// The delimiter that the file itself names.
+    stated: Option<Delimiter>,
 }
 
 impl Head {
@@ -27,16 +34,20 @@ impl Head {
             reader.skip(BOM.len());
         }
         // The line by which Excel is told the delimiter.
-        if let Some(len @ (6 | 7)) = reader
-            .ahead()
-            .split_inclusive(|&byte| byte == b'\n')
-            .next()
-            .filter(|line| line.starts_with(b"sep=") && line.trim_ascii_end().len() <= 5)
-            .map(<[u8]>::len)
+        let line = reader.ahead().split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        let mut stated = None;
+        if let [b's', b'e', b'p', b'=', byte, b'\n']
+        | [b's', b'e', b'p', b'=', byte, b'\r', b'\n'] = *line
         {
-            reader.skip(len);
+            stated = Delimiter::parse(&[byte]).ok();
+            reader.skip(line.len());
         }
-        Ok(Self { starts_file: true, ..Self::after_lines(reader, format.skip_rows, format)? })
+        let format = &Format { delimiter: format.delimiter.or(stated), ..format.clone() };
+        Ok(Self {
+            starts_file: true,
+            stated,
+            ..Self::after_lines(reader, format.skip_rows, format)?
+        })
     }
 
     /// Reads from the start of a line, and passes over `lines` that are not data.
@@ -80,7 +91,15 @@ impl Head {
             "{}: its lines end in CR alone. Convert them to LF: tr '\\r' '\\n'",
             reader.origin()
         );
-        Ok(Self { reader, glimpses, sample, starts_file: false })
+        Ok(Self { reader, glimpses, sample, starts_file: false, stated: None })
+    }
+
+    /// Its delimiter, and whether each row ends in the tab that Hadoop adds.
+    pub(super) fn verdict(&self, format: &Format) -> Result<(Delimiter, bool)> {
+        sniff::decide(
+            &self.glimpses,
+            &Format { delimiter: format.delimiter.or(self.stated), ..format.clone() },
+        )
     }
 
     /// How many rows it has seen.
@@ -105,7 +124,7 @@ impl Head {
         if self.is_empty() || !self.starts_file {
             return Ok(self.reader);
         }
-        let verdict = sniff::decide(&self.glimpses, format).ok();
+        let verdict = self.verdict(format).ok();
         ensure!(
             layout.hadoop_tab
                 || layout.verbatim
@@ -113,7 +132,9 @@ impl Head {
             "the rows of {origin} end in the tab that Hadoop adds, but those of {first} do not. A \
              side's files must agree: remove the tabs, as with sed 's/\\t$//'."
         );
-        if let Some(own) = sniff::contradiction(&self.glimpses, format, layout.dialect.delimiter) {
+        if let Some(own) = verdict.and_then(|(own, _)| {
+            sniff::contradiction(&self.glimpses, own, layout.dialect.delimiter)
+        }) {
             bail!(
                 "{origin} is delimited by {own}, but {first} by {}. A side's files must agree: \
                  convert one, or give --{side}-delimiter.",
@@ -131,7 +152,7 @@ impl Head {
         if let Some(expected) = &layout.header_row {
             let names = |row| layout.dialect.values(layout.dialect.without_trailing(row), None);
             ensure!(
-                names(own) == names(expected),
+                are_alike(&names(own), &names(expected)),
                 "{origin} starts with {}, but the header of {first} is {}. A side's files must all \
                  have the same header; if they have none, give the names with --{side}-columns.",
                 excerpt(own),
@@ -142,6 +163,13 @@ impl Head {
         reader.skip(len);
         Ok(reader)
     }
+}
+
+/// Case and surrounding spaces do not count, unless they are all that tells two fields apart.
+fn are_alike(names: &[Vec<u8>], others: &[Vec<u8>]) -> bool {
+    let [own, theirs] =
+        [names, others].map(|names| names.iter().map(|name| loose_name(name)).collect::<Vec<_>>());
+    names == others || (own == theirs && BTreeSet::from_iter(&own).len() == own.len())
 }
 
 fn without_ending(row: &[u8], hadoop_tab: bool) -> &[u8] {

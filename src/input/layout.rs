@@ -72,7 +72,7 @@ fn width_of(dialect: Dialect, row: &[u8]) -> usize {
 fn delimiter_of(heads: &[Head], format: &Format) -> Result<(Delimiter, bool)> {
     let mut verdict = sniff::decide(&[], format)?;
     for head in heads {
-        verdict = sniff::decide(&head.glimpses, format).context(head.reader.origin().to_owned())?;
+        verdict = head.verdict(format).context(head.reader.origin().to_owned())?;
         if verdict.0 != Delimiter::Absent {
             break;
         }

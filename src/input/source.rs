@@ -15,6 +15,8 @@ use crate::text::sniff::SAMPLE_ROWS;
 use crate::text::{BLOCK_BYTES, Block, BlockReader, Format, Layout, signature};
 
 pub struct Source {
+    /// The whole side, as its user would name it.
+    pub name: String,
     pub layout: Layout,
     opener: Opener,
     /// Files whose heads are behind them. They come before `unopened`.
@@ -117,7 +119,7 @@ impl Source {
             heads.extend((!head.is_empty()).then_some(head));
         }
         let source = Self::of_heads(name, heads, opener.format())?;
-        Ok(Self { unopened, opener, ..source })
+        Ok(Self { name: name.into(), unopened, opener, ..source })
     }
 
     /// The layout of the side that has these files.
@@ -146,7 +148,8 @@ impl Source {
             layout.origin,
             layout.side
         );
-        Self::with_layout(layout.clone(), vec![head], opener.format())
+        let name = file.with_path(file.path().parent().unwrap_or(file.path())).to_string();
+        Ok(Self { name, ..Self::with_layout(layout.clone(), vec![head], opener.format())? })
     }
 
     /// Reads a stream that is one whole file.
@@ -165,6 +168,7 @@ impl Source {
         let opened =
             heads.into_iter().map(|head| head.admit(&layout, format)).collect::<Result<_>>()?;
         Ok(Self {
+            name: layout.origin.clone(),
             layout,
             opener: Opener::new(format, BLOCK_BYTES),
             opened,
@@ -173,6 +177,10 @@ impl Source {
             previewed: VecDeque::new(),
             meter: None,
         })
+    }
+
+    pub fn format(&self) -> &Format {
+        self.opener.format()
     }
 
     /// How its records become rows, if its files are SequenceFiles.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::head::Head;
 use super::split_blocks::BlockInput;
-use super::{Location, Manifest, Source};
+use super::{Location, Manifest, Source, job_inputs};
 use crate::streaming::Task;
 use crate::text::sniff::SAMPLE_ROWS;
 use crate::text::{BLOCK_BYTES, BOM, BlockReader, Format, Layout, MAX_ROW_BYTES};
@@ -24,6 +24,18 @@ pub fn open_split(
     let Some(task) = task.filter(|task| task.is_mapper()) else {
         return Source::open("stdin", &[Location::Stdin], format, BLOCK_BYTES);
     };
+    let mut source = open_task_split(task, side_files, format)?;
+    if let [input] = &job_inputs(task)[..] {
+        source.name = input.to_string();
+    }
+    Ok(source)
+}
+
+fn open_task_split(
+    task: Task,
+    side_files: impl FnOnce(Task, &Location) -> Result<Vec<Location>>,
+    format: &Format,
+) -> Result<Source> {
     task.require_plain_rows()?;
     let file = task.input_file().map(Location::parse);
     let start = task.split_start();

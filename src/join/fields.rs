@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::hints::has_title_for_header;
 use super::{Side, Spec};
-use crate::text::{Dialect, Layout, MAX_FIELDS, excerpt, plural, printable};
+use crate::text::{Dialect, Layout, MAX_FIELDS, excerpt, loose_name, plural, printable};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FieldRef {
@@ -76,10 +76,12 @@ fn find_name(wanted: &[u8], layout: &Layout) -> Result<usize> {
             excerpt(wanted)
         );
     };
-    let loose = |name: &[u8]| bstr::ByteSlice::to_lowercase(name.trim_ascii());
+
     let mut found: Vec<usize> = (0..names.len()).filter(|&field| names[field] == wanted).collect();
     if found.is_empty() {
-        found.extend((0..names.len()).filter(|&field| loose(&names[field]) == loose(wanted)));
+        found.extend(
+            (0..names.len()).filter(|&field| loose_name(&names[field]) == loose_name(wanted)),
+        );
     }
     match found[..] {
         [field] => Ok(field),

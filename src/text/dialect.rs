@@ -8,6 +8,9 @@ use memchr::{memchr, memchr3, memrchr};
 
 use super::{Buffer, excerpt, printable};
 
+pub const SPACED_QUOTE: &str = "a quote behind a space opens no field, so the delimiters inside it count; remove \
+    the spaces before quotes, or give --no-quotes if they are ordinary text";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delimiter {
     Byte(u8),
@@ -164,6 +167,18 @@ impl Dialect {
             }
             None
         })
+    }
+
+    /// Whether a space keeps a quote in `row` from opening a field that holds the delimiter.
+    pub fn has_spaced_quote(self, row: &[u8]) -> bool {
+        let is_cut = |field: &[u8]| {
+            field.starts_with(b" ")
+                && field.trim_ascii().starts_with(b"\"")
+                && closing_quote(field.trim_ascii(), 0).is_none()
+        };
+        self.quotes
+            && self.delimiter != Delimiter::Whitespace
+            && self.split_fields(row, None).any(is_cut)
     }
 
     fn starts_field(self, text: &[u8], at: usize) -> bool {

@@ -5,6 +5,11 @@ use super::{Delimiter, Dialect, Scanner};
 
 pub const MAX_FIELDS: usize = 100_000;
 
+/// A field's name as it compares where no name matches exactly.
+pub fn loose_name(name: &[u8]) -> Vec<u8> {
+    bstr::ByteSlice::to_lowercase(name.trim_ascii())
+}
+
 /// The options that describe one side's files.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Format {

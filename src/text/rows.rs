@@ -10,7 +10,7 @@ use memchr::memchr;
 use super::block::count_lines;
 use super::column::Span;
 use super::scan::{Findings, Marks};
-use super::{Block, Delimiter, Layout, MAX_FIELDS, Piece, Scanner, excerpt, plural};
+use super::{Block, Delimiter, Layout, MAX_FIELDS, Piece, SPACED_QUOTE, Scanner, excerpt, plural};
 
 /// What a run accepts of a side's rows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -195,6 +195,8 @@ fn misfit(row: &[u8], fields: usize, layout: &Layout, rules: &RowRules) -> Strin
             "the row has more than the limit of {MAX_FIELDS} fields. Give --{side}-fields N to take \
              the rest of the row as one field."
         )
+    } else if layout.dialect.has_spaced_quote(row) {
+        format!("{has}, but its side has {width}: {SPACED_QUOTE}.")
     } else if fills_unnamed(fields, layout) {
         format!(
             "{has}, but the first rows have {width} and then only delimiters. If those start fields \

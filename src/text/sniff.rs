@@ -120,9 +120,8 @@ pub fn decide(rows: &[Glimpse], format: &Format) -> Result<(Delimiter, bool)> {
     }
 }
 
-/// A delimiter other than `assumed` that `rows` plainly have instead.
-pub fn contradiction(rows: &[Glimpse], format: &Format, assumed: Delimiter) -> Option<Delimiter> {
-    let (own, _) = decide(rows, format).ok()?;
+/// `own`, if `rows` plainly have that delimiter instead of `assumed`.
+pub fn contradiction(rows: &[Glimpse], own: Delimiter, assumed: Delimiter) -> Option<Delimiter> {
     let assumed_occurs = CANDIDATES
         .iter()
         .position(|&candidate| assumed == Delimiter::Byte(candidate))

@@ -111,3 +111,18 @@ fn a_folder_of_many_parts_is_read_here_and_a_jobs_rows_reach_stdout() {
     let text = sandbox.on_yarn(script).text();
     assert!(text.matches("equal: ").count() == 2 && text.ends_with("id,note\n"), "{text}");
 }
+
+#[test]
+fn an_output_is_replaced_only_on_request_and_only_if_a_job_made_it() {
+    let sandbox = Sandbox::with("1,a", "1,x")
+        .file("out/_SUCCESS", "")
+        .file("out/old", "")
+        .file("mine/notes", "");
+    let script = "run() { $DIST/mrjoin run $D/{L,R} --engine hadoop \"$@\" || echo $?; }
+        run --output $D/out; run --output $D/mine --overwrite; run --output $D/out --overwrite
+        hdfs dfs -ls -R -C $D | cut -d/ -f2-";
+    sandbox
+        .on_yarn(script)
+        .gives("1 / 1 / .script / L / R / mine / mine/notes / out / out/_SUCCESS / out/_mrjoin.json / out/part-00000")
+        .says(&["Give --overwrite", "not the output of a job"]);
+}

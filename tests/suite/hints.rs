@@ -51,3 +51,38 @@ fn when_nothing_matched_a_delimiter_that_would_is_shown() {
          with --right-delimiter space\n"
     );
 }
+
+#[test]
+fn keys_that_differ_by_their_encoding_are_named() {
+    let said = |left: &[u8]| {
+        Sandbox::with("", "a,x / café,y").file("L", left).join_map("").succeeds().messages()
+    };
+    assert!(said(b"a,1\ncaf\xe9,2\n").contains("iconv -f WINDOWS-1252"));
+    assert!(said("a,1\n\u{feff}café,2\n".as_bytes()).contains("byte order mark"));
+}
+
+#[test]
+fn spaces_behind_delimiters_are_named() {
+    let said = hints("1, chai", "chai,x", "--left-key 2");
+    assert!(said.contains("--trim") && !said.contains("--left-delimiter"), "{said}");
+    assert!(hints("1,a", "1, \"hot, sweet\", x", "").contains("a quote behind a space"));
+    let sandbox = Sandbox::with("id, item / 1, \"a, b\"", "1, chai");
+    sandbox.join_map("--left-header").fails(1, &["line 2", "a quote behind a space"]);
+    sandbox
+        .run("mapfile build R M --key 2")
+        .succeeds()
+        .says(&["` chai` were stored with their spaces"]);
+    sandbox
+        .run("echo 'tea ,1' | join-map --right M")
+        .succeeds()
+        .says(&["`tea ` has spaces", "--trim"]);
+}
+
+#[test]
+fn a_header_in_every_file_of_a_folder_is_pointed_out() {
+    let sandbox = Sandbox::new()
+        .file("L", "a\n")
+        .file("R/1", "item,price\na,1\n")
+        .file("R/2", "item,price\nb,2\n");
+    sandbox.join_map("").succeeds().says(&["looks like a header"]);
+}

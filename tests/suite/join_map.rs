@@ -145,6 +145,8 @@ fn the_files_of_a_side_must_agree() {
     let sandbox = Sandbox::new().file("L", "id\n1\n2\n").file("R/a", "id,v\n1,x\n");
     let sandbox = sandbox.file("R/b", "\u{feff}\"id\",v\r\n2,y");
     sandbox.join_map("--key id").gives("id,v / 1,x / 2,y");
+    let sandbox = sandbox.file("R/b", "ID, V\n2,y\n");
+    sandbox.join_map("--key id").gives("id,v / 1,x / 2,y");
     let sandbox = sandbox.file("R/b", "v,id\ny,2\n");
     sandbox.join_map("--key id").fails(1, &["R/b starts with `v,id`", "same header"]);
     sandbox

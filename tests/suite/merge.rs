@@ -181,3 +181,16 @@ fn the_parts_behind_composite_records_are_audited() {
     audit(&["a\t1 /  / a\t2"], &["a\tx"]).fails(1, &["blank lines"]);
     audit(&["a\t1 / b\t"], &["a\tx"]).fails(1, &["line 2", "only a key"]);
 }
+
+#[test]
+fn the_command_that_mends_an_unsorted_side_takes_all_of_it_as_it_was_read() {
+    let sandbox = Sandbox::new()
+        .file("L", "a,1\nb,2\n")
+        .file("R/1", "Title\nb x\n")
+        .file("R/2", "Title\na y\n");
+    let options = "--right-delimiter space --right-skip-rows 1 --null 'n a'";
+    let script = format!(
+        "join-merge --right R {options} < L 2>&1 | grep -o 'mrjoin prepare.*' > mend; bash mend && mrjoin run L right-prepared"
+    );
+    sandbox.run(&script).gives("a,1,y / b,2,x");
+}

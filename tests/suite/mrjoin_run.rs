@@ -174,6 +174,15 @@ fn verify_takes_the_delimiter_from_a_manifest() {
 }
 
 #[test]
+fn verify_passes_over_the_header_of_each_file_of_a_prepared_folders_source() {
+    Sandbox::new()
+        .file("in/a", "k,v\n1,a\n")
+        .file("in/deep/b", "k,v\n2,b\n")
+        .run("mrjoin prepare in --key k --recursive --output out; mrjoin verify in out --recursive")
+        .gives("equal: 2 rows each");
+}
+
+#[test]
 fn a_named_pipe_is_never_replaced() {
     let sandbox = Sandbox::with("1,a", "1,x");
     sandbox

@@ -137,6 +137,7 @@ fn excels_separator_line_is_no_row() {
     Sandbox::with("sep=;\r / id;v / 1;a", "sep=, / id,w / 1,x")
         .join_map("--header")
         .gives("id;v;w / 1;a;x");
+    Sandbox::with("sep=; / chai;1,5", "chai,x").join_map("").gives("chai;1,5;x");
 }
 
 #[test]

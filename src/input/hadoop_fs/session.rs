@@ -154,6 +154,8 @@ fn last_line(text: &[u8]) -> String {
 /// Replaces `answer`.
 pub fn request(words: &[&str], answer: &mut Vec<u8>) -> Result<()> {
     let mut slot = lock(&SESSION);
+    // One that has died during a long job is replaced. Its open files then fail.
+    slot.take_if(|session| words[0] == "fs" && !matches!(session.child.try_wait(), Ok(None)));
     let mut session = slot.take().map_or_else(Session::start, Ok)?;
     let Ok(succeeded) = session.exchange(words, answer) else { return Err(session.last_words()) };
     *slot = Some(session);

@@ -5,12 +5,14 @@ mod text;
 
 use std::collections::{HashMap, HashSet};
 
-use super::fields::Fields;
+use bstr::ByteSlice;
+
+use super::fields::{FieldRef, Fields};
 use super::{Count, Side, Spec, Tally};
-use crate::text::{Delimiter, Dialect, KeyRules, plural};
+use crate::text::{BOM, Delimiter, Dialect, KeyRules, plural};
 pub use samples::{KeySamples, Misses};
 use text::sample_rows;
-pub use text::{about_empty_rows, about_text, has_title_for_header};
+pub use text::{about_empty_rows, about_stored_keys, about_text, has_title_for_header};
 
 /// Ways to write "no value" that are ordinary keys unless `--null` names them.
 pub const NULL_SPELLINGS: [&str; 11] =
@@ -37,11 +39,17 @@ impl<'a> Evidence<'a> {
     pub fn hints(&self) -> Vec<String> {
         let texts = Side::BOTH
             .map(|side| about_text(&self.sides[side].layout, &self.spec.sides[side].format));
-        [self.examples(), self.nothing_matched(), self.near_misses(), self.matched_nulls()]
-            .into_iter()
-            .flatten()
-            .chain(texts.concat())
-            .collect()
+        let near_miss = self.near_misses().or_else(|| self.spaced_miss());
+        [
+            self.examples(),
+            self.nothing_matched(near_miss.is_some()),
+            near_miss,
+            self.matched_nulls(),
+        ]
+        .into_iter()
+        .flatten()
+        .chain(texts.concat())
+        .collect()
     }
 
     /// As many right keys as take a small share of the join's own time.
@@ -82,6 +90,13 @@ impl<'a> Evidence<'a> {
         });
         pairs.take(1000).find_map(|(left, right)| {
             let (left_values, right_values) = (rules.values_of(left), rules.values_of(right));
+            if let Some(fix) = other_encoding(left, right) {
+                return Some(format!(
+                    "the unmatched key {} would match {} {fix}",
+                    rules.show(left),
+                    rules.show(right)
+                ));
+            }
             // Single options first, so that the hint names no more than it must.
             [1, 2, 4, 3, 5, 6, 7].into_iter().find_map(|chosen: u8| {
                 let looser = KeyRules {
@@ -106,6 +121,17 @@ impl<'a> Evidence<'a> {
         })
     }
 
+    /// For a strategy that has no right keys to compare with.
+    fn spaced_miss(&self) -> Option<String> {
+        let is_spaced = |key: &&[u8]| key.trim_ascii().len() < key.len();
+        let key =
+            self.misses.keys().find(is_spaced).filter(|_| (self.right_keys)().next().is_none())?;
+        Some(format!(
+            "the unmatched key {} has spaces around it, which --trim ignores",
+            self.spec.keys.show(key)
+        ))
+    }
+
     fn matched_nulls(&self) -> Option<String> {
         let rules = &self.spec.keys;
         let spelling = match rules.parts {
@@ -128,7 +154,7 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    fn nothing_matched(&self) -> Option<String> {
+    fn nothing_matched(&self, is_explained: bool) -> Option<String> {
         if self.tally.totals()[Count::LeftJoined] > 0
             || self.tally.totals()[Count::LeftUnmatched] == 0
         {
@@ -160,6 +186,7 @@ impl<'a> Evidence<'a> {
         };
         let advice = self
             .better_delimiters()
+            .filter(|_| !is_explained)
             .map_or(String::new(), |options| format!("; keys would match with {options}"));
         Some(format!(
             "{NOTHING_MATCHED}: {}; {}{advice}",
@@ -177,7 +204,9 @@ impl<'a> Evidence<'a> {
             if side == Side::Right {
                 keys.extend(self.right_sample().map(Vec::from));
             }
-            let tried = others.map(|delimiter| {
+            // Names that were found show that the delimiter is right.
+            let is_sure = self.spec.mentions(side).any(|field| matches!(field, FieldRef::Name(_)));
+            let tried = others.filter(|_| !is_sure).map(|delimiter| {
                 let keys = self.sample_keys(side, Dialect::new(delimiter, own.quotes));
                 (format!("--{side}-delimiter {delimiter} "), keys.into_iter().collect())
             });
@@ -202,6 +231,22 @@ impl<'a> Evidence<'a> {
             Some(self.spec.keys.key_of(&values)).filter(|key| !key.is_empty())
         };
         sample_rows(&fields.layout, dialect).iter().filter_map(key).collect()
+    }
+}
+
+/// What to do, if two keys differ only in how their files were encoded.
+fn other_encoding(left: &[u8], right: &[u8]) -> Option<&'static str> {
+    let outlined = |key: &[u8]| {
+        key.chars().map(|letter| if letter.is_ascii() { letter } else { '?' }).collect::<String>()
+    };
+    if left != right && left.replace(BOM, "") == right.replace(BOM, "") {
+        Some(
+            "but for a byte order mark, as `cat` leaves between files; give those as a folder or a glob",
+        )
+    } else {
+        (left.is_utf8() != right.is_utf8() && outlined(left) == outlined(right)).then_some(
+            "if both sides were UTF-8; convert the other, as with iconv -f WINDOWS-1252 -t UTF-8",
+        )
     }
 }
 

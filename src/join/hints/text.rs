@@ -1,12 +1,34 @@
 //! Closing lines about a side whose first rows could be meant in another way than they were read.
 
 use super::NULL_SPELLINGS;
-use crate::text::{Delimiter, Dialect, Format, Layout, excerpt, is_number, plural};
+use crate::join::fields::Fields;
+use crate::text::{Delimiter, Dialect, Format, Layout, SPACED_QUOTE, excerpt, is_number, plural};
 
 pub fn about_text(layout: &Layout, format: &Format) -> Vec<String> {
     let rows = sample_rows(layout, layout.dialect);
-    let hints = [title_or_header(layout, format, &rows), trailing_delimiter(layout, format, &rows)];
+    // Each file of a folder may start with the same row.
+    let of_first_file =
+        rows.iter().skip(1).position(|row| *row == rows[0]).map_or(rows.len(), |at| at + 1);
+    let spaced =
+        layout.sample.iter().find(|row| !layout.rest && layout.dialect.has_spaced_quote(row));
+    let hints = [
+        title_or_header(layout, format, &rows[..of_first_file]),
+        trailing_delimiter(layout, format, &rows),
+        spaced.map(|row| format!("{}, in the row {}: {SPACED_QUOTE}", layout.origin, excerpt(row))),
+    ];
     hints.into_iter().flatten().filter(|_| !layout.verbatim).collect()
+}
+
+/// For a MapFile, whose keys are stored and searched as they are.
+pub fn about_stored_keys(fields: &Fields) -> Option<String> {
+    let rows = sample_rows(&fields.layout, fields.layout.dialect);
+    let mut keys = rows.iter().filter_map(|row| row.get(fields.key[0]));
+    keys.find(|key| key.trim_ascii().len() < key.len()).map(|key| {
+        format!(
+            "keys such as {} were stored with their spaces, and match only with them",
+            excerpt(key)
+        )
+    })
 }
 
 pub fn about_empty_rows(count: u64) -> String {
@@ -39,7 +61,6 @@ fn title_or_header(layout: &Layout, format: &Format, rows: &[Vec<Vec<u8>>]) -> O
     let (side, origin, first) = (format.side, &layout.origin, excerpt(layout.sample.first()?));
     let is_title = is_one_cell(&rows[0])
         && !is_number(&rows[0][0])
-        && rows.len() > 2
         && !is_one_cell(&rows[rows.len() - 1])
         && rows.iter().is_sorted_by_key(|row| !is_one_cell(row));
     if layout.header_row.is_some() {

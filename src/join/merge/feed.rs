@@ -8,7 +8,7 @@ use anyhow::{Error, Result};
 
 use super::Rule;
 use crate::input::Source;
-use crate::join::{Batch, Counts, Cutter};
+use crate::join::{Batch, Counts, Cutter, Settings};
 use crate::streaming::Remedy;
 use crate::text::{Block, KeyRules, Piece, is_number};
 
@@ -55,29 +55,45 @@ impl<'a> Checker<'a> {
     /// The command that sorts and divides this side as a merge needs it.
     fn mend(&self) -> String {
         let (layout, rules) = (&self.source.layout, &self.cutter.keys);
-        let input = match layout.origin.split(" (split from").next().unwrap_or_default() {
-            "stdin" => "-",
-            file => file.rsplit_once("/part-").map_or(file, |(folder, _)| folder),
-        };
-        let key: Vec<_> =
-            self.cutter.key_fields().iter().map(|field| (field + 1).to_string()).collect();
-        let flags = [
-            (layout.header_row.is_some(), "header"),
-            (rules.numeric, "numeric"),
-            (rules.ignore_case, "ignore-case"),
-            (rules.trim, "trim"),
-            (rules.match_nulls, "match-nulls"),
+        let format = self.source.format();
+        let mut settings = Settings::default();
+        let key = self.cutter.key_fields().iter().map(|field| (field + 1).to_string());
+        settings.set("key", vec![key.collect::<Vec<_>>().join(",").into()]);
+        let values = [
+            ("delimiter", format.delimiter.map(|delimiter| delimiter.to_string().into())),
+            ("fields", format.fields.map(|count| count.to_string().into())),
+            ("skip-rows", (format.skip_rows > 0).then(|| format.skip_rows.to_string().into())),
+            (
+                "columns",
+                format.columns.as_ref().filter(|_| !layout.verbatim).map(|names| names.join(&b',')),
+            ),
         ];
-        let flags: String = flags
+        for (name, value) in values.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            settings.set(name, vec![value]);
+        }
+        if !rules.nulls.is_empty() {
+            settings.set("null", rules.nulls.clone());
+        }
+        let flags = [
+            ("header", layout.header_row.is_some()),
+            ("no-quotes", format.no_quotes),
+            ("trailing-delimiter", format.trailing),
+            ("skip-empty-rows", format.skip_empty_rows),
+            ("numeric", rules.numeric),
+            ("ignore-case", rules.ignore_case),
+            ("trim", rules.trim),
+            ("match-nulls", rules.match_nulls),
+        ];
+        flags
             .iter()
-            .filter(|(is_set, _)| *is_set)
-            .map(|(_, name)| format!(" --{name}"))
-            .collect();
+            .filter(|(_, is_set)| *is_set)
+            .for_each(|(name, _)| settings.set(name, Vec::new()));
+        let input = if self.source.name == "stdin" { "-" } else { &self.source.name };
         let engine = if input.contains("://") { " --engine hadoop" } else { "" };
-        let quoted = shlex::try_quote(input).unwrap_or_default();
         format!(
-            "This mends it, with the same --parts for both sides: mrjoin prepare {quoted} --key {}{flags}{engine} --output {}-prepared",
-            key.join(","),
+            "This mends it, with the same --parts for both sides: mrjoin prepare {} {}{engine} --output {}-prepared",
+            shlex::try_quote(input).unwrap_or_default(),
+            settings.to_words().join(" "),
             layout.side
         )
     }
