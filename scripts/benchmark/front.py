@@ -10,7 +10,6 @@ from benchmark.jobs import JOBS, Job
 from benchmark.measure import Bench, Contender, fastest, tool
 
 
-
 def mrjoin(verb: str, job: Job, *options: str) -> str:
     return tool("mrjoin", verb, job.left, job.right, *job.options(), *options)
 

@@ -14,8 +14,7 @@ mod writer;
 
 pub use answers::Answers;
 pub use header::{Compression, Header, MAGIC};
-pub use index::IndexLimits;
-pub use map::{DATA, INDEX, MapFile, Search};
+pub use map::{DATA, INDEX, MapFile};
 pub use reader::Reader;
 pub use writable::{Kinds, Writable};
 pub use writer::{DEFAULT_INDEX_INTERVAL, IndexWriter, MapWriter, SYNC_INTERVAL, Writer};
