@@ -72,6 +72,11 @@ def ranked(bench: Bench, _only: Sequence[str]) -> None:
     """One round, since the cases are many."""
     for size in (replace(bench, repeats=1), replace(bench, repeats=1, rows=1000)):
         results = [*joins(size), *helpers(size)]
-        report.versus_heading(f"Breadth, {size.rows:,} rows", "Command", "Workload", "Type", "Left")
+        columns = ["Command", "Workload", "Weakest type", "Left from"]
+        report.versus_heading(f"Breadth, {size.rows:,} rows", *columns)
+        shown = set()
         for labels, ours, peer in sorted(results, key=lambda row: row[2][1].wall / row[1].wall):
-            report.versus(labels, ours, peer)
+            command, workload, _, source = labels
+            if (command, workload, source) not in shown:
+                shown.add((command, workload, source))
+                report.versus(labels, ours, peer)

@@ -207,8 +207,7 @@ impl<'a> BucketJoiner<'a> {
         feed(Side::Right, rights)?;
         feed(Side::Left, lefts)?;
 
-        let mut joiner =
-            GroupJoiner::new(emit, KeySamples::new(&self.spec.keys, <[u8]>::to_vec), self.context);
+        let mut joiner = GroupJoiner::new(emit, lock(&self.samples).continued(), self.context);
         sorter.finish(|record| {
             let (key, side, fragment) = (
                 Piece::new(record.key),

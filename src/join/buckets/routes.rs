@@ -11,7 +11,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::join::{JoinType, Side, Spec};
-use crate::text::{Buffer, Piece};
+use crate::text::Piece;
 
 #[inline(always)]
 pub(super) fn hash_of(key: &[u8]) -> u64 {
@@ -38,7 +38,9 @@ pub struct Routes {
     /// Whether each reducer writes its rows in the order of their keys.
     pub(super) sorted: bool,
     /// Ascending keys that cut a sorted reducer's rows into ranges, a bucket for each.
-    bounds: Vec<Buffer>,
+    bounds: Vec<Vec<u8>>,
+    /// The start of each, as a number that compares in one step.
+    starts: Vec<u128>,
 }
 
 impl Routes {
@@ -56,7 +58,7 @@ impl Routes {
         hot.sort_by_key(|&(hash, _)| hash);
         hot.dedup_by_key(|(hash, _)| *hash);
         let homes = reducers * if sorted { 1 } else { homes_wanted.div_ceil(reducers).max(1) };
-        Self { reducers, homes, hot, sorted, bounds: Vec::new() }
+        Self { reducers, homes, hot, sorted, bounds: Vec::new(), starts: Vec::new() }
     }
 
     /// Cuts sorted rows into about `homes_wanted` buckets, at some of `keys`, which ascend.
@@ -64,9 +66,8 @@ impl Routes {
     pub(super) fn cut_at(mut self, keys: &[Vec<u8>], homes_wanted: usize) -> Self {
         let step = (keys.len() * self.reducers).div_ceil(homes_wanted).max(1);
         for key in keys.iter().skip(step).step_by(step).filter(|_| self.sorted) {
-            let mut bound = Buffer::default();
-            bound.extend(key);
-            self.bounds.push(bound);
+            self.starts.push(Piece::new(key).word().swap_bytes());
+            self.bounds.push(key.clone());
             self.homes += self.reducers;
         }
         self
@@ -78,7 +79,11 @@ impl Routes {
         if self.bounds.is_empty() {
             return home(hash, self.homes);
         }
-        let range = self.bounds.partition_point(|bound| bound.piece().compare(key).is_lt());
+        let start = key.word().swap_bytes();
+        let mut range = self.starts.partition_point(|&own| own < start);
+        if self.starts.get(range) == Some(&start) {
+            range += self.bounds[range..].partition_point(|bound| bound.as_slice() < key.bytes());
+        }
         range * self.reducers + home(hash, self.reducers)
     }
 

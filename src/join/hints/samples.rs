@@ -61,6 +61,17 @@ impl KeySamples {
         Self { misses: Misses::default(), right: Vec::new(), nulls, longest_null, groups: 0 }
     }
 
+    /// For one more share of the same join. Once this has enough, that takes only the odd key.
+    pub fn continued(&self) -> Self {
+        Self {
+            misses: Misses::default(),
+            right: Vec::new(),
+            nulls: self.nulls.clone(),
+            longest_null: self.longest_null,
+            groups: self.groups,
+        }
+    }
+
     #[inline(always)]
     pub fn note(&mut self, key: Piece, on_left: bool, on_right: bool) {
         self.groups += 1;
@@ -102,6 +113,7 @@ impl KeySamples {
     pub fn absorb(&mut self, other: Self) {
         other.right.iter().for_each(|(key, matched)| self.remember(key, *matched, true));
         self.add_misses(&other.misses);
+        self.groups = self.groups.max(other.groups);
     }
 
     /// `decode` undoes the encoding.
