@@ -6,9 +6,6 @@ use anyhow::Result;
 
 use super::{Lead, Order, Record};
 
-/// Up to here the heap has pages at hand, which a new mapping would have to fault in.
-const SMALL_BYTES: usize = 4 << 20;
-
 #[derive(Clone, Copy)]
 struct Entry {
     /// With the partition in the 24 bits above it.
@@ -20,19 +17,21 @@ struct Entry {
 pub struct SortBuffer<'a, O> {
     order: &'a O,
     memory: usize,
+    /// Up to here it grows by steps.
+    pub(super) heap_bytes: usize,
     records: Vec<u8>,
     entries: Vec<Entry>,
 }
 
 impl<'a, O: Order> SortBuffer<'a, O> {
     pub fn new(order: &'a O, memory: usize) -> Self {
-        Self { order, memory, records: Vec::new(), entries: Vec::new() }
+        Self { order, memory, heap_bytes: 0, records: Vec::new(), entries: Vec::new() }
     }
 
     /// Returns whether the buffer is now full.
     #[inline]
     pub fn push(&mut self, partition: usize, record: Record) -> bool {
-        if self.records.len() > SMALL_BYTES && self.records.capacity() < self.memory {
+        if self.records.len() >= self.heap_bytes && self.records.capacity() < self.memory {
             // Address space alone. Growing by steps would hold two copies, and scatter the heap.
             let _ = self.records.try_reserve(self.memory);
             let _ = self.entries.try_reserve(self.memory / size_of::<Entry>());

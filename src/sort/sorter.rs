@@ -25,6 +25,13 @@ impl<'a, O: Order> Sorter<'a, O> {
         }
     }
 
+    /// For one of many sorts that are mostly small. The heap has pages at hand for those, which a
+    /// new mapping would have to fault in.
+    pub fn one_of_many(mut self) -> Self {
+        self.buffer.heap_bytes = 4 << 20;
+        self
+    }
+
     #[inline]
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         self.count += 1;

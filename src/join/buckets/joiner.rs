@@ -189,7 +189,8 @@ impl<'a> BucketJoiner<'a> {
         let mut sorter = Sorter::new(
             &ByteOrder,
             (self.memory.min(1 << 30) as usize).max(self.context.block_bytes),
-        );
+        )
+        .one_of_many();
         let (mut tagged, mut rows) = (Buffer::default(), [0; 2]);
         // The sort keeps equal keys in their order, so each key's right rows come first.
         let mut feed = |side: Side, chunks: &mut Chunks| {
