@@ -20,6 +20,7 @@ mod scanner;
 mod seqfile;
 mod sort;
 mod source;
+mod stored;
 mod strategies;
 mod stream_run;
 mod tasks;
