@@ -19,16 +19,21 @@
 //! | [`driver`] | Runs a plan here or on Hadoop |
 //! | [`cli`] | Arguments, messages, exit codes |
 
+pub mod base;
 pub mod cli;
 pub mod codec;
-pub mod driver;
-pub mod files;
-pub mod input;
+pub mod dialect;
+pub mod engine;
+pub mod format;
+pub mod fs;
+pub mod hints;
 pub mod join;
 pub mod mapfile;
 pub mod plan;
 pub mod runner;
-pub mod seqfile;
+pub mod schema;
 pub mod sort;
+pub mod source;
+pub mod strategy;
 pub mod streaming;
-pub mod text;
+pub mod table;

@@ -7,10 +7,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::input::{hadoop_fs, widen_pipe};
+use crate::base::{Buffer, excerpt, printable};
+use crate::fs::{hadoop, widen_pipe};
 use crate::join::Usage;
-use crate::streaming::{Conf, Remedy, Task};
-use crate::text::{Buffer, excerpt, printable};
+use crate::streaming::{Conf, Remedy, TaskEnv};
 
 /// Writes a message to stderr. No line of it starts with text of the message's own, so that
 /// data in it cannot pass for a `reporter:` line.
@@ -104,11 +104,11 @@ pub fn exit(command: &str, result: Result<()>) -> ExitCode {
         return ExitCode::from(2);
     }
     say(command, &format!("{error:#}"));
-    if let Some((folder, attempt)) = Task::detect().and_then(|task| {
+    if let Some((folder, attempt)) = TaskEnv::detect().and_then(|task| {
         task.setting(Remedy::REPORTS).zip(task.setting("mapreduce.task.attempt.id"))
     }) {
         // The message is in the task's log in any case.
-        let _ = hadoop_fs::put(&format!("{folder}/report-{attempt}"), &Remedy::report(&error));
+        let _ = hadoop::put(&format!("{folder}/report-{attempt}"), &Remedy::report(&error));
     }
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }

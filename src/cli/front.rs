@@ -6,13 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::arguments::{arguments, values};
-use crate::driver::Destination;
-use crate::input::Location;
+use crate::base::{parse_count, parse_size};
+use crate::engine::Destination;
+use crate::fs::Location;
 use crate::join::options::{Definition, INDEX_EVERY, JOIN_OPTIONS};
 use crate::join::{Settings, Usage};
-use crate::plan::{Strategy, Wishes};
+use crate::plan::{PlanOptions, Strategy};
 use crate::streaming::MAX_REDUCERS;
-use crate::text::{parse_count, parse_size};
 
 const ABOUT: &str = "\
 Joins two inputs of delimited text. It chooses the strategy, and runs it here or on Hadoop.
@@ -278,13 +278,13 @@ impl Request {
         }
     }
 
-    pub fn wishes(&self) -> Result<Wishes> {
+    pub fn options(&self) -> Result<PlanOptions> {
         let count =
             |name: &str, most: usize| self.options.parsed(name, |text| parse_count(text, 1, most));
         let switch = |name: &str| {
             anyhow::Ok([None, Some(true), Some(false)][self.choice(name, &["auto", "on", "off"])?])
         };
-        Ok(Wishes {
+        Ok(PlanOptions {
             on_hadoop: self.is_on_hadoop()?,
             strategy: self.options.parsed("strategy", Strategy::parse)?.flatten(),
             reducers: count("reducers", MAX_REDUCERS)?.or(count(PARTS.name, MAX_REDUCERS)?),

@@ -9,11 +9,14 @@ use anyhow::{Result, bail, ensure};
 use super::arguments::JoinCommand;
 use super::console::{exit, say};
 use super::task;
-use crate::input::{Location, Source, job_files, list, open_split};
-use crate::join::chain::{self, Step};
+use crate::base::Side;
+use crate::fs::{Location, job_files, list};
 use crate::join::options::{Definition, INDEX_EVERY};
-use crate::join::{Settings, Side, Spec, Usage, swapped};
-use crate::streaming::Task;
+use crate::join::{JoinSpec, Settings, Usage};
+use crate::source::{FileSource, open_split};
+use crate::strategy::chain::Step;
+use crate::strategy::{build_left, chain};
+use crate::streaming::TaskEnv;
 
 pub const COMMAND: JoinCommand = JoinCommand {
     name: "join-map",
@@ -68,9 +71,9 @@ fn run() -> Result<()> {
         apply_preset(&mut settings[0])?;
     }
     let specs = settings.iter().enumerate().map(|(number, settings)| {
-        let spec = Spec::new(settings)?;
+        let spec = JoinSpec::new(settings)?;
         refuse_sorted(&spec)?;
-        if number > 0 && spec.sides[Side::Left].format.skip_rows > 0 {
+        if number > 0 && spec.sides[Side::Left].table.skip_rows > 0 {
             bail!(Usage(
                 "after --then, the left side has no title rows; use --right-skip-rows".into()
             ));
@@ -91,13 +94,12 @@ fn run() -> Result<()> {
             chain::check_splittable(spec, context)?;
             steps.push(Step::new(spec.clone(), right, *index_every)?);
         }
-        let mut left =
-            open_split(context.task, job_files, &steps[0].spec.sides[Side::Left].format)?;
+        let mut left = open_split(context.task, job_files, &steps[0].spec.sides[Side::Left].table)?;
         chain::run(&mut left, &steps, context, sink)
     })
 }
 
-fn refuse_sorted(spec: &Spec) -> Result<()> {
+fn refuse_sorted(spec: &JoinSpec) -> Result<()> {
     ensure!(
         !spec.sorted,
         Usage("join-map keeps the order of its input; for --sorted, use `mrjoin run`".into())
@@ -114,25 +116,25 @@ fn hold_left(steps: &[Settings]) -> Result<()> {
             "with --left PATH, stdin is the right side: give neither --right nor --then".into()
         )),
     };
-    let spec = &Spec::new(settings)?;
+    let spec = &JoinSpec::new(settings)?;
     refuse_sorted(spec)?;
     task::run(COMMAND.name, [spec].into_iter(), |context, sink| {
         let listing = list(&path, spec.recursive)?;
-        let mut left = Source::open(
+        let mut left = FileSource::open(
             &path.to_string(),
             &listing.files,
-            &spec.sides[Side::Left].format,
+            &spec.sides[Side::Left].table,
             context.block_bytes,
         )?;
-        let mut right = open_split(context.task, job_files, &spec.sides[Side::Right].format)?;
-        swapped::run(&mut left, listing.bytes(), &mut right, spec, context, sink)
+        let mut right = open_split(context.task, job_files, &spec.sides[Side::Right].table)?;
+        build_left::run(&mut left, listing.bytes(), &mut right, spec, context, sink)
     })
 }
 
 /// Without `--right`, the lesson's options stand in for those that are not given.
 fn apply_preset(settings: &mut Settings) -> Result<()> {
     let by_hand = !settings.is_empty() || std::io::stdin().is_terminal();
-    if by_hand && Task::detect().is_none() && !Path::new("menu").exists() {
+    if by_hand && TaskEnv::detect().is_none() && !Path::new("menu").exists() {
         bail!(Usage("give the right side with --right PATH; --help shows examples".into()));
     }
     let mut applied = String::new();

@@ -7,10 +7,11 @@ use anyhow::{Result, bail};
 use super::arguments::JoinCommand;
 use super::console::exit;
 use super::task;
-use crate::input::Location;
-use crate::join::merge::{self, Partitioning};
+use crate::fs::Location;
 use crate::join::options::Definition;
-use crate::join::{Spec, Usage};
+use crate::join::{JoinSpec, Usage};
+use crate::strategy::merge;
+use crate::strategy::merge::Partitioning;
 
 pub const COMMAND: JoinCommand = JoinCommand {
     name: "join-merge",
@@ -45,7 +46,7 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let settings = COMMAND.read()?.remove(0);
-    let spec = Spec::new(&settings)?;
+    let spec = JoinSpec::new(&settings)?;
     let partitioning = settings.parsed("layout", Partitioning::parse)?;
     task::run(COMMAND.name, [&spec].into_iter(), |context, sink| {
         if let Some(task) =

@@ -7,11 +7,11 @@ use anyhow::Result;
 use super::arguments::JoinCommand;
 use super::console::exit;
 use super::task;
-use crate::input::Location;
-use crate::join::Spec;
-use crate::join::buckets::reduce_blocks;
+use crate::fs::Location;
+use crate::join::JoinSpec;
 use crate::join::options::Definition;
-use crate::join::reduce_side::{Routing, reduce};
+use crate::strategy::partitioned::reduce_blocks;
+use crate::strategy::tagged::{Routing, reduce};
 
 pub const COMMAND: JoinCommand = JoinCommand {
     name: "join-reduce",
@@ -45,7 +45,7 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let settings = COMMAND.read()?.remove(0);
-    task::run(COMMAND.name, [&Spec::new(&settings)?].into_iter(), |context, sink| {
+    task::run(COMMAND.name, [&JoinSpec::new(&settings)?].into_iter(), |context, sink| {
         let routing = Routing::of(context.task)?;
         if routing.in_blocks {
             return reduce_blocks(

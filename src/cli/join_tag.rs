@@ -9,13 +9,15 @@ use anyhow::{Context, Error, Result, bail};
 use super::arguments::JoinCommand;
 use super::console::exit;
 use super::task;
-use crate::input::{Location, job_files, job_inputs, open_split, qualify, split_paths};
-use crate::join::buckets::{Bloom, tag_blocks};
+use crate::base::Side;
+use crate::fs::{Location, job_files, job_inputs, qualify, split_paths};
 use crate::join::options::Definition;
-use crate::join::reduce_side::{Routing, failure_record, sides_of_split, tag};
-use crate::join::{Settings, Side, Spec, Usage};
-use crate::streaming::Task;
-use crate::text::Format;
+use crate::join::{JoinSpec, Settings, Usage};
+use crate::schema::TableSpec;
+use crate::source::open_split;
+use crate::strategy::partitioned::{Bloom, tag_blocks};
+use crate::strategy::tagged::{Routing, failure_record, sides_of_split, tag};
+use crate::streaming::TaskEnv;
 
 pub const COMMAND: JoinCommand = JoinCommand {
     name: "join-tag",
@@ -57,7 +59,7 @@ pub fn main() -> ExitCode {
     };
     // A pipe goes on without its failed commands. Under Hadoop, the job would fail.
     if result.as_ref().is_err_and(|error| !is_help(error))
-        && Task::detect().is_none()
+        && TaskEnv::detect().is_none()
         && !stdout().is_terminal()
     {
         let _ = stdout().write_all(failure_record().as_bytes());
@@ -67,7 +69,7 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let settings = COMMAND.read()?.remove(0);
-    let spec = Spec::new(&settings)?;
+    let spec = JoinSpec::new(&settings)?;
     task::run(COMMAND.name, [&spec].into_iter(), |context, sink| {
         let paths = context.task.and_then(|task| side_paths(task, &settings));
         let sides = sides(&settings, context.task, paths.as_ref())?;
@@ -79,7 +81,7 @@ fn run() -> Result<()> {
             files.retain(|file| paths[sides[0]].iter().any(|path| path.covers(file)));
             Ok(files)
         };
-        let source = open_split(context.task, side_files, &format(&spec, &sides)?)?;
+        let source = open_split(context.task, side_files, &table(&spec, &sides)?)?;
         if !routing.in_blocks {
             return tag(source, &sides, &settings, &routing, context, sink);
         }
@@ -94,7 +96,7 @@ fn run() -> Result<()> {
     })
 }
 
-fn side_paths(task: Task, settings: &Settings) -> Option<[Vec<Location>; 2]> {
+fn side_paths(task: TaskEnv, settings: &Settings) -> Option<[Vec<Location>; 2]> {
     let paths = |side: Side| {
         let list = String::from_utf8_lossy(settings.get(side.name())?);
         Some(split_paths(&list).into_iter().map(|path| qualify(task, path)).collect())
@@ -104,7 +106,7 @@ fn side_paths(task: Task, settings: &Settings) -> Option<[Vec<Location>; 2]> {
 
 fn sides(
     settings: &Settings,
-    task: Option<Task>,
+    task: Option<TaskEnv>,
     paths: Option<&[Vec<Location>; 2]>,
 ) -> Result<Vec<Side>> {
     let given = settings.parsed("side", |name| match name {
@@ -136,10 +138,10 @@ fn sides(
 }
 
 /// A self-join reads each row once, so both sides must describe it alike.
-fn format(spec: &Spec, sides: &[Side]) -> Result<Format> {
-    let header = sides.iter().any(|&side| spec.sides[side].format.header);
+fn table(spec: &JoinSpec, sides: &[Side]) -> Result<TableSpec> {
+    let header = sides.iter().any(|&side| spec.sides[side].table.header);
     let of =
-        |side: Side| Format { header, side: sides[0].name(), ..spec.sides[side].format.clone() };
+        |side: Side| TableSpec { header, side: sides[0].name(), ..spec.sides[side].table.clone() };
     if sides.iter().any(|&side| of(side) != of(sides[0])) {
         bail!(Usage("a self-join reads one input: give its delimiter, fields, columns, quotes and title rows without --left- or --right-".into()));
     }

@@ -9,7 +9,7 @@ use clap::{ArgMatches, Command};
 use clap_complete::Shell;
 
 use super::{front, join_map, join_merge, join_reduce, join_tag, mapfile, stream_run};
-use crate::files::Staging;
+use crate::fs::Staging;
 
 pub fn write(matches: &ArgMatches) -> Result<()> {
     let folder = Path::new(matches.get_one::<OsString>("FOLDER").context("a folder")?);

@@ -11,16 +11,17 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use super::arguments::{arguments, values};
 use super::console::{Stdout, exit, say, unsided, unsided_error};
 use super::task;
+use crate::base::{Side, clean_up_on_signals, parse_count, parse_size, plural};
 use crate::codec::Codec;
-use crate::files::{Staging, undo_on_signals};
-use crate::input::{Location, Source, list};
+use crate::format::seqfile::{Compression, DEFAULT_INDEX_INTERVAL, Writable};
+use crate::fs::{Location, Staging, list};
 use crate::join::fields::Fields;
 use crate::join::options::{Definition, INDEX_EVERY, JOIN_OPTIONS};
-use crate::join::{Count, Settings, Side, Spec, hints};
-use crate::mapfile::{self, Closest, Query, Storage, Style};
-use crate::seqfile::{Compression, DEFAULT_INDEX_INTERVAL, Writable};
+use crate::join::{Count, JoinSpec, Settings};
+use crate::mapfile::{Closest, Query, Storage, Style};
+use crate::source::FileSource;
 use crate::streaming::Reporter;
-use crate::text::{parse_count, parse_size, plural};
+use crate::{hints, mapfile};
 
 const NAME: &str = "mapfile";
 
@@ -179,7 +180,7 @@ fn run(words: &[OsString]) -> Result<()> {
     let path = |number: usize| {
         Path::new(matches.get_one::<OsString>(verb.paths[number]).expect("required"))
     };
-    undo_on_signals(|| ())?;
+    clean_up_on_signals(|| ())?;
     let mut stdout = Stdout::new()?;
     let print = &mut |bytes: &[u8]| stdout.write(bytes);
     match name {
@@ -247,17 +248,17 @@ fn build(input: &Path, folder: &Path, settings: &Settings) -> Result<()> {
     })?;
     let build = || {
         let (spec, storage, reporter) =
-            (Spec::new(&as_a_side)?, storage(settings)?, Reporter::new(None));
+            (JoinSpec::new(&as_a_side)?, storage(settings)?, Reporter::new(None));
         let context = task::context(None, &reporter, [&spec].into_iter());
-        let (input, format) = (Location::parse(input), &spec.sides[Side::Right].format);
-        let source = Source::open(
+        let (input, table) = (Location::parse(input), &spec.sides[Side::Right].table);
+        let source = FileSource::open(
             &input.to_string(),
             &list(&input, spec.recursive)?.files,
-            format,
+            table,
             context.block_bytes,
         )?;
-        let mut hints = hints::about_text(&source.layout, format);
-        hints.extend(hints::about_stored_keys(&Fields::find(&spec, Side::Right, &source.layout)?));
+        let mut hints = hints::about_text(&source.schema, table);
+        hints.extend(hints::about_stored_keys(&Fields::find(&spec, Side::Right, &source.schema)?));
         let text = mapfile::Text {
             source,
             spec: &spec,

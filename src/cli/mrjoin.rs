@@ -10,16 +10,17 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::console::{Stdout, exit, say, unsided, unsided_error};
 use super::front::{Request, command};
 use super::{manual, mapfile, task};
-use crate::driver::{self, Destination, Engine, Hadoop, Local, Watcher, demo, find_jar, verify};
-use crate::files::undo_on_signals;
-use crate::input::{Location, Prepared};
-use crate::join::buckets::Bloom;
+use crate::base::{Side, clean_up_on_signals, excerpt, grouped, parse_size, plural};
+use crate::engine;
+use crate::engine::{Destination, Engine, Hadoop, Local, Watcher, demo, find_jar, verify};
+use crate::fs::Location;
+use crate::hints::about_text;
 use crate::join::fields::Fields;
-use crate::join::hints::about_text;
-use crate::join::{Context, OUTPUT_ROWS, Side, Spec, Usage};
-use crate::plan::{Chain, Input, Strategy, Wishes, explain};
+use crate::join::{Context, JoinSpec, OUTPUT_ROWS, Usage};
+use crate::plan::{Chain, Input, PlanOptions, Strategy, explain};
+use crate::source::Prepared;
+use crate::strategy::partitioned::Bloom;
 use crate::streaming::Reporter;
-use crate::text::{excerpt, grouped, parse_size, plural};
 
 const NAME: &str = "mrjoin";
 
@@ -44,7 +45,7 @@ fn run(words: &[OsString]) -> Result<()> {
     let mut stdout = Stdout::new()?;
     let bar = Bar::new()?;
     let farewell = bar.0.clone();
-    undo_on_signals(move || farewell.abandon_with_message("interrupted; cleaning up"))?;
+    clean_up_on_signals(move || farewell.abandon_with_message("interrupted; cleaning up"))?;
     match verb {
         "demo" => return demo::run(&mut |text| stdout.write(text.as_bytes())),
         "manual" => return manual::write(matches),
@@ -52,7 +53,7 @@ fn run(words: &[OsString]) -> Result<()> {
     }
 
     let request = Request::read(verb, matches, &later)?;
-    let specs = request.steps.iter().map(Spec::new).collect::<Result<Vec<_>>>()?;
+    let specs = request.steps.iter().map(JoinSpec::new).collect::<Result<Vec<_>>>()?;
     let reporter = Reporter::new(None);
     let context = &task::context(None, &reporter, specs.iter());
     match verb {
@@ -86,7 +87,7 @@ fn run(words: &[OsString]) -> Result<()> {
 /// A request whose inputs are open.
 struct Job {
     chain: Chain,
-    wishes: Wishes,
+    options: PlanOptions,
     destination: Destination,
     jar: Result<PathBuf>,
 }
@@ -94,7 +95,7 @@ struct Job {
 impl Job {
     fn open(request: Request, context: &Context) -> Result<Self> {
         Ok(Self {
-            wishes: request.wishes()?,
+            options: request.options()?,
             destination: request.destination()?,
             jar: find_jar(request.options.path("streaming-jar")),
             chain: Chain::open(&request.paths, request.steps, context)?,
@@ -103,15 +104,15 @@ impl Job {
 
     /// Returns the closing hints.
     fn run(self, bar: &Bar, context: &Context, stdout: &mut Stdout) -> Result<Vec<String>> {
-        let Self { chain, wishes, destination, jar } = self;
+        let Self { chain, options, destination, jar } = self;
         let print = &mut |bytes: &[u8]| bar.0.suspend(|| stdout.write(bytes));
-        let mut engine: Box<dyn Engine> = match wishes.on_hadoop {
+        let mut engine: Box<dyn Engine> = match options.on_hadoop {
             true => Box::new(Hadoop::new(&destination, &chain, jar?, print, bar)?),
             false => Box::new(Local::new(&destination, &chain, print, bar)?),
         };
-        let hints = driver::run(
+        let hints = engine::run(
             chain,
-            &wishes,
+            &options,
             destination.prepared.clone(),
             engine.as_mut(),
             bar,
@@ -123,20 +124,20 @@ impl Job {
 }
 
 fn plan(request: Request, context: &Context, stdout: &mut Stdout) -> Result<()> {
-    let options = request.options.clone();
-    let Job { mut chain, wishes, destination, jar } = Job::open(request, context)?;
+    let given = request.options.clone();
+    let Job { mut chain, options, destination, jar } = Job::open(request, context)?;
     for (side, input) in [(Side::Left, &mut chain.left), (Side::Right, &mut chain.joins[0].right)] {
-        options
+        given
             .parsed(&format!("{side}-size"), parse_size)?
             .into_iter()
             .for_each(|bytes| input.pretend_size(bytes));
     }
     let unnamed =
-        if wishes.on_hadoop { Location::on_hadoop("joined") } else { Location::parse("joined") };
+        if options.on_hadoop { Location::on_hadoop("joined") } else { Location::parse("joined") };
     let jar = jar.ok().and_then(|jar| Some(shlex::try_quote(jar.to_str()?).ok()?.into_owned()));
     let jar = jar.as_deref().unwrap_or("\"$HADOOP_STREAMING_JAR\"");
-    let plan = explain::plan(chain, &wishes, &destination.path.unwrap_or(unnamed), jar, context)?;
-    let text = if options.has("json") { format!("{plan:#}\n") } else { explain::text(&plan)? };
+    let plan = explain::plan(chain, &options, &destination.path.unwrap_or(unnamed), jar, context)?;
+    let text = if given.has("json") { format!("{plan:#}\n") } else { explain::text(&plan)? };
     stdout.write(text.as_bytes())
 }
 
@@ -147,14 +148,14 @@ fn prepare(mut request: Request, bar: &Bar, context: &Context, stdout: &mut Stdo
     request.steps[0].set("type", vec!["anti".into()]);
     request.steps[0].set("sorted", Vec::new());
     let mut job = Job::open(request, context)?;
-    (job.wishes.strategy, job.wishes.bloom) = (Some(Strategy::Reduce), Some(false));
-    let (spec, layout) = (&job.chain.joins[0].spec, &job.chain.left.layout);
+    (job.options.strategy, job.options.bloom) = (Some(Strategy::Reduce), Some(false));
+    let (spec, schema) = (&job.chain.joins[0].spec, &job.chain.left.schema);
     let (key, parts) =
-        (Fields::find(spec, Side::Left, layout)?.key, *job.wishes.reducers.get_or_insert(16));
+        (Fields::find(spec, Side::Left, schema)?.key, *job.options.reducers.get_or_insert(16));
     job.destination.prepared = Some(Prepared { key, rules: spec.keys.clone(), parts });
     job.destination.as_folder = true;
     // The join's own hints would say that nothing matched.
-    let hints: Vec<_> = about_text(layout, &spec.sides[Side::Left].format)
+    let hints: Vec<_> = about_text(schema, &spec.sides[Side::Left].table)
         .iter()
         .map(|hint| unsided(hint))
         .collect();
@@ -165,7 +166,12 @@ fn prepare(mut request: Request, bar: &Bar, context: &Context, stdout: &mut Stdo
     Ok(())
 }
 
-fn compare(paths: &[Location], spec: &Spec, context: &Context, stdout: &mut Stdout) -> Result<()> {
+fn compare(
+    paths: &[Location],
+    spec: &JoinSpec,
+    context: &Context,
+    stdout: &mut Stdout,
+) -> Result<()> {
     let [a, b] = [&paths[0], &paths[1]];
     let verify::Comparison { rows, extra, differences } = verify::compare([a, b], spec, context)?;
     if differences.is_empty() {

@@ -6,10 +6,10 @@ use std::os::unix::ffi::OsStringExt;
 
 use anyhow::{Result, bail};
 
+use crate::base::{excerpt, printable};
 use crate::join::Usage;
 use crate::join::options::Definition;
 use crate::streaming::variable_name;
-use crate::text::{excerpt, printable};
 
 /// The job's `mrjoin.*` properties, which reach a task as `mrjoin_*` variables.
 pub struct Properties(BTreeMap<String, Vec<u8>>);

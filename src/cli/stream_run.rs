@@ -10,9 +10,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 
 use super::console::say;
-use crate::runner::{self, BadPath, Interrupted, Means, Observer, Progress};
+use crate::base::{parse_count, parse_size, printable};
+use crate::runner;
+use crate::runner::{BadPath, Interrupted, Means, Observer, Progress};
 use crate::streaming::{CommandLine, resources};
-use crate::text::{parse_count, parse_size, printable};
 
 const NAME: &str = "stream-run";
 

@@ -4,18 +4,20 @@ use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
 use super::console::{Stdout, say};
-use crate::join::hints::about_empty_rows;
-use crate::join::{Context, EMPTY_ROWS, Sink, Spec};
-use crate::streaming::{Conf, Reporter, Task, resources};
-use crate::text::{BLOCK_BYTES, Buffer, Scanner, grouped};
+use crate::base::{Buffer, grouped};
+use crate::dialect::Scanner;
+use crate::format::text::BLOCK_BYTES;
+use crate::hints::about_empty_rows;
+use crate::join::{Context, EMPTY_ROWS, JoinSpec, Sink};
+use crate::streaming::{Conf, Reporter, TaskEnv, resources};
 
 /// Runs `join` with stdout as its sink, then reports its counters and the hints it returns.
 pub fn run<'a>(
     command: &str,
-    specs: impl Iterator<Item = &'a Spec> + Clone,
+    specs: impl Iterator<Item = &'a JoinSpec> + Clone,
     join: impl FnOnce(&Context, &mut Sink) -> Result<Vec<String>>,
 ) -> Result<()> {
-    let task = Task::detect();
+    let task = TaskEnv::detect();
     let reporter = Reporter::new(task);
     let context = context(task, &reporter, specs);
     let mut stdout = Stdout::new()?;
@@ -41,7 +43,7 @@ pub fn run<'a>(
     Ok(())
 }
 
-fn writes_blocks(task: Task) -> Result<bool> {
+fn writes_blocks(task: TaskEnv) -> Result<bool> {
     const SEPARATOR: &str = "mapreduce.output.textoutputformat.separator";
     let protocol = task.protocol("output");
     ensure!(
@@ -81,9 +83,9 @@ pub fn advise(command: &str, reporter: &Reporter, hints: &[String]) {
 
 /// The first of `specs` that states a number of threads or a budget decides it.
 pub fn context<'a, 's>(
-    task: Option<Task>,
+    task: Option<TaskEnv>,
     reporter: &'a Reporter,
-    specs: impl Iterator<Item = &'s Spec> + Clone,
+    specs: impl Iterator<Item = &'s JoinSpec> + Clone,
 ) -> Context<'a> {
     Context {
         task,

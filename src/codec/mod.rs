@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 
-use crate::text::{byte_size, excerpt};
+use crate::base::{byte_size, excerpt};
 pub use encoder::Encoder;
 pub use packer::{Packer, Unpacker};
 

@@ -5,7 +5,8 @@ use std::io::{self, Read};
 
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 
-use super::{Codec, Encoder, too_large};
+use super::encoder::Encoder;
+use super::{Codec, too_large};
 
 /// Up to this length, searching for repeats gains next to nothing.
 const SHORT_BYTES: usize = 64;

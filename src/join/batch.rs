@@ -2,9 +2,14 @@
 
 use anyhow::Result;
 
+use super::Context;
+use super::counts::{Count, Counts};
+use super::emit::Emitter;
 use super::fields::Fields;
-use super::{Context, Count, Counts, Emit, Side, Spec};
-use crate::text::{Block, Cells, Column, KeyRules, Layout, Projection, RowIndex, RowRules, Rows};
+use super::spec::JoinSpec;
+use crate::base::Side;
+use crate::format::text::{Block, Cells, Column, Projection, RowIndex, RowRules, Rows};
+use crate::schema::{KeyRules, Schema};
 
 /// A block with a key and a fragment for each of its rows.
 #[derive(Debug, Default)]
@@ -32,8 +37,8 @@ impl Batch {
 }
 
 #[derive(Clone, Debug)]
-pub struct Cutter {
-    layout: Layout,
+pub struct BatchDecoder {
+    schema: Schema,
     key_fields: Vec<usize>,
     pub keys: KeyRules,
     rules: RowRules,
@@ -42,24 +47,24 @@ pub struct Cutter {
     keeps_keyless: bool,
 }
 
-impl Cutter {
+impl BatchDecoder {
     /// The fields that the join uses of each side, and the writer of its rows.
     pub fn plan(
-        spec: &Spec,
-        layouts: [&Layout; 2],
+        spec: &JoinSpec,
+        schemas: [&Schema; 2],
         context: &Context,
-    ) -> Result<([Fields; 2], Emit)> {
+    ) -> Result<([Fields; 2], Emitter)> {
         let sides = [
-            Fields::find(spec, Side::Left, layouts[0])?,
-            Fields::find(spec, Side::Right, layouts[1])?,
+            Fields::find(spec, Side::Left, schemas[0])?,
+            Fields::find(spec, Side::Right, schemas[1])?,
         ];
-        let emit = Emit::new(spec, &sides, context.task.is_some())?;
-        Ok((sides, emit))
+        let emitter = Emitter::new(spec, &sides, context.task.is_some())?;
+        Ok((sides, emitter))
     }
 
-    /// For rows that hold only the `kept` fields of `layout`, and whose keys are known.
-    pub(super) fn of_excerpts(
-        layout: &Layout,
+    /// For rows that hold only the `kept` fields of `schema`, and whose keys are known.
+    pub fn of_excerpts(
+        schema: &Schema,
         kept: &[usize],
         whole: &Projection,
         context: &Context,
@@ -73,10 +78,10 @@ impl Cutter {
             .flatten()
             .for_each(|field| *field = position(*field).expect("kept"));
         let width = kept.len().max(1);
-        let layout = Layout {
+        let schema = Schema {
             rest: projection.rest_field.is_some(),
             verbatim: true,
-            ..Layout::new(layout.side, "", layout.dialect, width)
+            ..Schema::new(schema.side, "", schema.dialect, width)
         };
         let rules = RowRules {
             least_fields: width,
@@ -85,7 +90,7 @@ impl Cutter {
             ..RowRules::default()
         };
         Self {
-            layout,
+            schema,
             key_fields: Vec::new(),
             keys: KeyRules::default(),
             rules,
@@ -94,16 +99,16 @@ impl Cutter {
         }
     }
 
-    fn new(spec: &Spec, fields: &Fields, projection: Projection, context: &Context) -> Self {
+    fn new(spec: &JoinSpec, fields: &Fields, projection: Projection, context: &Context) -> Self {
         let rules = RowRules {
             least_fields: fields.key.iter().max().map_or(0, |last| last + 1),
             skip_bad_rows: spec.skip_bad_rows,
-            skip_empty_rows: spec.sides[fields.side].format.skip_empty_rows,
+            skip_empty_rows: spec.sides[fields.side].table.skip_empty_rows,
             cut_at_newlines: false,
             scanner: context.scanner,
         };
         Self {
-            layout: fields.layout.clone(),
+            schema: fields.schema.clone(),
             key_fields: fields.key.clone(),
             keys: spec.keys.clone(),
             rules,
@@ -112,20 +117,30 @@ impl Cutter {
         }
     }
 
-    /// Each side's, for the rows that `emit` writes.
-    pub fn both(spec: &Spec, sides: &[Fields; 2], emit: &Emit, context: &Context) -> [Self; 2] {
+    /// Each side's, for the rows that `emitter` writes.
+    pub fn both(
+        spec: &JoinSpec,
+        sides: &[Fields; 2],
+        emitter: &Emitter,
+        context: &Context,
+    ) -> [Self; 2] {
         Side::BOTH
-            .map(|side| Self::new(spec, &sides[side], emit.projections[side].clone(), context))
+            .map(|side| Self::new(spec, &sides[side], emitter.projections[side].clone(), context))
     }
 
     /// One whose fragments are `kept`, as they were written.
-    pub fn keeping(spec: &Spec, fields: &Fields, kept: Vec<usize>, context: &Context) -> Self {
-        Self::new(spec, fields, Projection::as_written(kept, fields.layout.dialect), context)
+    pub fn keeping(spec: &JoinSpec, fields: &Fields, kept: Vec<usize>, context: &Context) -> Self {
+        Self::new(spec, fields, Projection::as_written(kept, fields.schema.dialect), context)
     }
 
     /// For a caller that needs only the keys.
-    pub fn of_keys(spec: &Spec, side: Side, layout: &Layout, context: &Context) -> Result<Self> {
-        Ok(Self::keeping(spec, &Fields::find(spec, side, layout)?, Vec::new(), context))
+    pub fn of_keys(
+        spec: &JoinSpec,
+        side: Side,
+        schema: &Schema,
+        context: &Context,
+    ) -> Result<Self> {
+        Ok(Self::keeping(spec, &Fields::find(spec, side, schema)?, Vec::new(), context))
     }
 
     pub fn key_fields(&self) -> &[usize] {
@@ -148,16 +163,16 @@ impl Cutter {
     }
 
     /// Moves `block` into `batch` and cuts it. `block` gets a used buffer back.
-    pub fn cut(&self, block: &mut Block, batch: &mut Batch) -> Result<Counts> {
+    pub fn decode(&self, block: &mut Block, batch: &mut Batch) -> Result<Counts> {
         std::mem::swap(block, &mut batch.block);
-        batch.index.build(&mut batch.block, &self.layout, &self.rules)?;
+        batch.index.build(&mut batch.block, &self.schema, &self.rules)?;
         let rows = batch.index.rows(&batch.block);
         let mut counts = Counts::default();
         if !self.key_fields.is_empty() {
             counts[Count::NullKeys] =
-                self.keys.extract(&rows, &self.key_fields, self.layout.dialect, &mut batch.keys);
+                self.keys.extract(&rows, &self.key_fields, self.schema.dialect, &mut batch.keys);
         }
-        if self.keeps_keyless && counts[Count::NullKeys] > 0 && !self.layout.verbatim {
+        if self.keeps_keyless && counts[Count::NullKeys] > 0 && !self.schema.verbatim {
             counts[Count::EmptyRows] = rows.count_empty();
         }
         counts[Count::ShortRows] = batch.index.short_rows;

@@ -3,9 +3,9 @@
 use std::ops::{AddAssign, Index, IndexMut};
 use std::sync::Mutex;
 
-use super::{Side, Spec};
+use super::spec::JoinSpec;
+use crate::base::{Side, lock};
 use crate::streaming::Reporter;
-use crate::text::ordered::lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Count {
@@ -67,15 +67,15 @@ impl AddAssign for Counts {
 }
 
 /// One join's counts, on their way to the reporter.
-pub struct Tally<'a> {
+pub struct JoinCounters<'a> {
     reporter: &'a Reporter,
     /// `None` for a count that is not reported.
     names: [Option<String>; KINDS],
     totals: Mutex<Counts>,
 }
 
-impl<'a> Tally<'a> {
-    pub fn new(spec: &Spec, reporter: &'a Reporter) -> Self {
+impl<'a> JoinCounters<'a> {
+    pub fn new(spec: &JoinSpec, reporter: &'a Reporter) -> Self {
         let [left, right] =
             spec.sides.each_ref().map(|side| side.name.to_uppercase().replace('-', "_"));
         let names = [
@@ -96,10 +96,10 @@ impl<'a> Tally<'a> {
     }
 
     /// Keeps this `--then` step's matches apart from those of earlier steps with the same names.
-    pub fn distinguish_from(&mut self, earlier: &[&Tally]) {
+    pub fn distinguish_from(&mut self, earlier: &[&JoinCounters]) {
         for count in [Count::LeftJoined, Count::LeftUnmatched, Count::RightUnmatched] {
             let name = &mut self.names[count as usize];
-            if earlier.iter().any(|tally| tally.names.contains(name)) {
+            if earlier.iter().any(|counters| counters.names.contains(name)) {
                 *name = name.as_ref().map(|name| format!("{name}_{}", earlier.len() + 1));
             }
         }

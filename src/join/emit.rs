@@ -4,12 +4,16 @@ use anyhow::{Context, Result};
 
 use super::fields::Fields;
 use super::header::output_names;
-use super::{JoinType, Side, Spec};
-use crate::text::ordered::Deliver;
-use crate::text::{Buffer, Delimiter, Dialect, Layout, Piece, Projection};
+use super::kind::JoinType;
+use super::spec::JoinSpec;
+use crate::base::ordered::Deliver;
+use crate::base::{Buffer, Piece, Side};
+use crate::dialect::{Delimiter, Dialect};
+use crate::format::text::Projection;
+use crate::schema::Schema;
 
 /// Output rows on their way to a sink.
-pub struct Output<'a, 'd> {
+pub struct OutputBuffer<'a, 'd> {
     pub buffer: &'a mut Buffer,
     pub deliver: &'a mut Deliver<'d, Buffer>,
     /// How much is collected before it is handed on.
@@ -28,14 +32,14 @@ struct Stretch {
 }
 
 #[derive(Clone, Debug)]
-pub struct Emit {
+pub struct Emitter {
     pub kind: JoinType,
     /// How each side's rows become fragments.
     pub projections: [Projection; 2],
     /// The header row with its newline, if the left has names.
     pub header: Option<Vec<u8>>,
     /// The output, as a later step reads it.
-    pub layout: Layout,
+    pub schema: Schema,
     stretches: Vec<Stretch>,
     /// Set where a row is the left fragment, at most one byte, and the right fragment.
     simple_glue: Option<Option<u8>>,
@@ -47,9 +51,9 @@ pub struct Emit {
     right_pad: Buffer,
 }
 
-impl Emit {
+impl Emitter {
     /// With `single_line`, a field that Hadoop would cut is an error.
-    pub fn new(spec: &Spec, sides: &[Fields; 2], single_line: bool) -> Result<Self> {
+    pub fn new(spec: &JoinSpec, sides: &[Fields; 2], single_line: bool) -> Result<Self> {
         let dialect = output_dialect(spec, sides);
         let columns = output_columns(spec, sides);
         let stretches = stretches(spec, &columns, dialect);
@@ -58,10 +62,10 @@ impl Emit {
         // A left without a delimiter has a field that may hold the right's.
         let whole_left = spec.select.is_none()
             && spec.output_delimiter.is_none()
-            && (left.layout.dialect == dialect || stretches.len() == 1);
+            && (left.schema.dialect == dialect || stretches.len() == 1);
 
         let projections = Side::BOTH.map(|side| {
-            let layout = &sides[side].layout;
+            let schema = &sides[side].schema;
             let mut segments: Vec<_> = stretches
                 .iter()
                 .filter(|stretch| stretch.side == side)
@@ -73,9 +77,9 @@ impl Emit {
             }
             Projection {
                 segments,
-                from: layout.dialect,
+                from: schema.dialect,
                 to: dialect,
-                rest_field: layout.rest.then_some(layout.width - 1),
+                rest_field: schema.rest.then_some(schema.width - 1),
                 as_written: side == Side::Left && whole_left,
                 quote_empty: columns.len() == 1,
                 single_line,
@@ -88,11 +92,11 @@ impl Emit {
             }
             _ => None,
         };
-        let mut emit = Self {
+        let mut emitter = Self {
             kind: spec.kind,
             projections,
             header: None,
-            layout: Layout::new("left", "the step before", dialect, columns.len()),
+            schema: Schema::new("left", "the step before", dialect, columns.len()),
             stretches,
             simple_glue,
             left_key: if keeps_right { left.key.clone() } else { Vec::new() },
@@ -104,33 +108,33 @@ impl Emit {
             let default: &[u8] = if dialect.delimiter == Delimiter::HIVE { br"\N" } else { b"" };
             let fill = spec.fill.as_deref().unwrap_or(default);
             dialect
-                .write(fill, columns.len() == 1 && fill.is_empty(), &mut emit.fill)
+                .write(fill, columns.len() == 1 && fill.is_empty(), &mut emitter.fill)
                 .context("--fill")?;
         }
         let mut pad = Buffer::default();
-        emit.compose(Side::Right, &mut pad, |_, out| out.put(emit.fill.piece()));
-        emit.right_pad = pad;
-        emit.describe(spec, sides, &columns, whole_left)?;
-        Ok(emit)
+        emitter.compose(Side::Right, &mut pad, |_, out| out.put(emitter.fill.piece()));
+        emitter.right_pad = pad;
+        emitter.describe(spec, sides, &columns, whole_left)?;
+        Ok(emitter)
     }
 
     /// Sets the header and the output's layout. Glue can merge or add fields, so both are
     /// read back from a row of names.
     fn describe(
         &mut self,
-        spec: &Spec,
+        spec: &JoinSpec,
         sides: &[Fields; 2],
         columns: &[(Side, usize)],
         whole_left: bool,
     ) -> Result<()> {
-        let (dialect, left) = (self.layout.dialect, &sides[Side::Left].layout);
+        let (dialect, left) = (self.schema.dialect, &sides[Side::Left].schema);
         let names = output_names(spec, sides, columns);
         let written_header = left.header().filter(|_| {
             let is_unchanged = names
                 .as_ref()
                 .zip(left.names.as_ref())
                 .is_some_and(|(names, own)| names.starts_with(own));
-            whole_left && is_unchanged && spec.sides[Side::Left].format.columns.is_none()
+            whole_left && is_unchanged && spec.sides[Side::Left].table.columns.is_none()
         });
         let mut row = Buffer::default();
         let mut position = 0;
@@ -150,13 +154,13 @@ impl Emit {
             }
             row.extend(&stretch.then);
         }
-        self.layout.rest = left.rest && whole_left && self.stretches.len() == 1;
+        self.schema.rest = left.rest && whole_left && self.stretches.len() == 1;
         let fields =
-            dialect.values(&row.bytes()[..row.len() - 1], self.layout.rest.then_some(left.width));
-        self.layout.width = fields.len();
-        self.layout.names = names.is_some().then_some(fields);
-        self.layout.shapeless = left.shapeless && self.left_key.is_empty();
-        let has_header = names.is_some() && spec.output_header && !self.layout.shapeless;
+            dialect.values(&row.bytes()[..row.len() - 1], self.schema.rest.then_some(left.width));
+        self.schema.width = fields.len();
+        self.schema.names = names.is_some().then_some(fields);
+        self.schema.is_unknown = left.is_unknown && self.left_key.is_empty();
+        let has_header = names.is_some() && spec.output_header && !self.schema.is_unknown;
         self.header = has_header.then(|| row.bytes().to_vec());
         Ok(())
     }
@@ -168,7 +172,7 @@ impl Emit {
             let opened = (index + 1 < segments.len()).then(|| out.open_segment());
             for (position, &number) in fields.iter().enumerate() {
                 if position > 0 {
-                    out.push(self.layout.dialect.delimiter.written());
+                    out.push(self.schema.dialect.delimiter.written());
                 }
                 field(number, out);
             }
@@ -188,7 +192,7 @@ impl Emit {
         Self { kind, ..self.clone() }
     }
 
-    /// What [`Emit::pair`] takes in place of a right fragment for an unmatched left row.
+    /// What [`Emitter::pair`] takes in place of a right fragment for an unmatched left row.
     #[inline(always)]
     pub fn right_pad(&self) -> Piece<'_> {
         self.right_pad.piece()
@@ -203,7 +207,7 @@ impl Emit {
 
     /// Writes the output row for two fragments.
     #[inline(always)]
-    pub fn pair(&self, left: Piece, right: Piece, out: &mut Output) -> Result<()> {
+    pub fn pair(&self, left: Piece, right: Piece, out: &mut OutputBuffer) -> Result<()> {
         let mut pair = std::iter::once((left, self.without_key(right)));
         match self
             .simple_glue
@@ -214,12 +218,12 @@ impl Emit {
         }
     }
 
-    /// [`Emit::pair`] for many, at a fraction of the cost.
+    /// [`Emitter::pair`] for many, at a fraction of the cost.
     #[inline(never)]
     pub fn pairs<'a>(
         &self,
         mut pairs: impl Iterator<Item = (Piece<'a>, Piece<'a>)>,
-        out: &mut Output,
+        out: &mut OutputBuffer,
     ) -> Result<()> {
         let Some(glue) = self.simple_glue.filter(|_| self.left_key.is_empty()) else {
             return pairs.try_for_each(|(left, right)| self.pair(left, right, out));
@@ -233,7 +237,7 @@ impl Emit {
     /// Writes any row. The quick way ends here whenever the buffer is full, so this is also
     /// where output is handed on.
     #[inline(never)]
-    fn interleave(&self, mut fragments: [Piece; 2], out: &mut Output) -> Result<()> {
+    fn interleave(&self, mut fragments: [Piece; 2], out: &mut OutputBuffer) -> Result<()> {
         for stretch in &self.stretches {
             let fragment = &mut fragments[stretch.side];
             out.buffer.put(if stretch.is_last { *fragment } else { fragment.take_segment() });
@@ -257,7 +261,7 @@ impl Emit {
         side: Side,
         fragment: Piece,
         scratch: &mut Buffer,
-        out: &mut Output,
+        out: &mut OutputBuffer,
     ) -> Result<u64> {
         match side {
             _ if !self.kind.keeps_unmatched(side) => return Ok(0),
@@ -268,7 +272,12 @@ impl Emit {
     }
 
     /// The key of an unmatched right row goes in the left's key fields.
-    fn right_alone(&self, right: Piece, scratch: &mut Buffer, out: &mut Output) -> Result<()> {
+    fn right_alone(
+        &self,
+        right: Piece,
+        scratch: &mut Buffer,
+        out: &mut OutputBuffer,
+    ) -> Result<()> {
         scratch.clear();
         self.compose(Side::Left, scratch, |field, out| {
             let mut key_fields = right;
@@ -280,17 +289,17 @@ impl Emit {
     }
 }
 
-fn output_dialect(spec: &Spec, sides: &[Fields; 2]) -> Dialect {
-    let [left, right] = sides.each_ref().map(|side| side.layout.dialect);
+fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2]) -> Dialect {
+    let [left, right] = sides.each_ref().map(|side| side.schema.dialect);
     match spec.output_delimiter {
-        Some(given) => Dialect::new(given, !spec.sides.iter().all(|side| side.format.no_quotes)),
+        Some(given) => Dialect::new(given, !spec.sides.iter().all(|side| side.table.no_quotes)),
         None if left.delimiter != Delimiter::Absent => left,
         None if right.delimiter != Delimiter::Absent => Dialect::new(right.delimiter, left.quotes),
         None => Dialect::new(Delimiter::TAB, left.quotes),
     }
 }
 
-fn output_columns(spec: &Spec, sides: &[Fields; 2]) -> Vec<(Side, usize)> {
+fn output_columns(spec: &JoinSpec, sides: &[Fields; 2]) -> Vec<(Side, usize)> {
     let order = spec
         .select
         .as_ref()
@@ -303,7 +312,7 @@ fn output_columns(spec: &Spec, sides: &[Fields; 2]) -> Vec<(Side, usize)> {
     columns
 }
 
-fn stretches(spec: &Spec, columns: &[(Side, usize)], dialect: Dialect) -> Vec<Stretch> {
+fn stretches(spec: &JoinSpec, columns: &[(Side, usize)], dialect: Dialect) -> Vec<Stretch> {
     let runs: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
     let mut glue = spec.glue.clone();
     let stretch = |(index, run): (usize, &&[(Side, usize)])| {

@@ -2,9 +2,11 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::hints::has_title_for_header;
-use super::{Side, Spec};
-use crate::text::{Dialect, Layout, MAX_FIELDS, excerpt, loose_name, plural, printable};
+use super::spec::JoinSpec;
+use crate::base::{Side, excerpt, plural, printable};
+use crate::dialect::{Dialect, MAX_FIELDS};
+use crate::hints::has_title_for_header;
+use crate::schema::{Schema, loose_name};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FieldRef {
@@ -44,33 +46,33 @@ impl FieldRef {
         }
     }
 
-    fn find(&self, layout: &Layout) -> Result<Vec<usize>> {
-        let (origin, side, delimiter) = (&layout.origin, layout.side, layout.dialect.delimiter);
+    fn find(&self, schema: &Schema) -> Result<Vec<usize>> {
+        let (origin, side, delimiter) = (&schema.origin, schema.side, schema.dialect.delimiter);
         match self {
-            Self::All => Ok((0..layout.width).collect()),
-            Self::Number(number) if *number <= layout.width => Ok(vec![number - 1]),
-            Self::Number(number) => match find_name(number.to_string().as_bytes(), layout) {
+            Self::All => Ok((0..schema.width).collect()),
+            Self::Number(number) if *number <= schema.width => Ok(vec![number - 1]),
+            Self::Number(number) => match find_name(number.to_string().as_bytes(), schema) {
                 // A header may have names such as 2024.
                 Ok(field) => Ok(vec![field]),
                 Err(_) => bail!(
                     "{origin}{}: there is no field {number}, since the {side} side has {} (delimiter: \
                      {delimiter}). Check the field's number, or give --{side}-delimiter.",
-                    layout.sample.first().map_or(String::new(), |row| format!(
+                    schema.sample.first().map_or(String::new(), |row| format!(
                         ", which starts with {}",
                         excerpt(row)
                     )),
-                    plural(layout.width, "field")
+                    plural(schema.width, "field")
                 ),
             },
-            Self::Name(name) => Ok(vec![find_name(name, layout)?]),
+            Self::Name(name) => Ok(vec![find_name(name, schema)?]),
         }
     }
 }
 
 /// An exact name wins; failing that, case and surrounding spaces do not count.
-fn find_name(wanted: &[u8], layout: &Layout) -> Result<usize> {
-    let (origin, side) = (&layout.origin, layout.side);
-    let Some(names) = &layout.names else {
+fn find_name(wanted: &[u8], schema: &Schema) -> Result<usize> {
+    let (origin, side) = (&schema.origin, schema.side);
+    let Some(names) = &schema.names else {
         bail!(
             "{origin}: no header is at hand to find the field {}. Give the names with --{side}-columns.",
             excerpt(wanted)
@@ -101,7 +103,7 @@ fn find_name(wanted: &[u8], layout: &Layout) -> Result<usize> {
                 .map(|name| printable(&name[..name.len().min(60)]))
                 .collect::<Vec<_>>()
                 .join(", "),
-            layout.dialect.delimiter
+            schema.dialect.delimiter
         ),
     }
 }
@@ -110,58 +112,58 @@ fn find_name(wanted: &[u8], layout: &Layout) -> Result<usize> {
 #[derive(Clone, Debug)]
 pub struct Fields {
     pub side: Side,
-    pub layout: Layout,
+    pub schema: Schema,
     pub key: Vec<usize>,
     /// What each of this side's items of `--select` stands for, or one item without it.
     pub output: Vec<Vec<usize>>,
 }
 
 impl Fields {
-    pub fn find(spec: &Spec, side: Side, layout: &Layout) -> Result<Self> {
-        let mut layout = layout.clone();
-        if layout.shapeless {
-            make_room(spec, side, &mut layout);
+    pub fn find(spec: &JoinSpec, side: Side, schema: &Schema) -> Result<Self> {
+        let mut schema = schema.clone();
+        if schema.is_unknown {
+            make_room(spec, side, &mut schema);
         }
-        refuse_title(spec, side, &layout)?;
+        refuse_title(spec, side, &schema)?;
         let find = |fields: &[FieldRef]| -> Result<Vec<usize>> {
-            Ok(fields.iter().map(|field| field.find(&layout)).collect::<Result<Vec<_>>>()?.concat())
+            Ok(fields.iter().map(|field| field.find(&schema)).collect::<Result<Vec<_>>>()?.concat())
         };
         let key = find(&spec.sides[side].key)?;
         let output = match (&spec.select, side, &spec.append) {
             (Some(select), ..) => {
                 let own = select.iter().filter(|(of, _)| *of == side);
-                own.map(|(_, field)| field.find(&layout)).collect::<Result<_>>()?
+                own.map(|(_, field)| field.find(&schema)).collect::<Result<_>>()?
             }
-            (None, Side::Left, _) => vec![(0..layout.width).collect()],
+            (None, Side::Left, _) => vec![(0..schema.width).collect()],
             _ if spec.kind.is_filter() => vec![Vec::new()],
             (None, Side::Right, Some(append)) => vec![find(append)?],
-            _ if layout.shapeless => vec![Vec::new()],
-            _ => vec![(0..layout.width).filter(|field| !key.contains(field)).collect()],
+            _ if schema.is_unknown => vec![Vec::new()],
+            _ => vec![(0..schema.width).filter(|field| !key.contains(field)).collect()],
         };
-        Ok(Self { side, layout, key, output })
+        Ok(Self { side, schema, key, output })
     }
 }
 
 /// A row in which an option's name is found is the header, whatever it looks like.
-fn refuse_title(spec: &Spec, side: Side, layout: &Layout) -> Result<()> {
+fn refuse_title(spec: &JoinSpec, side: Side, schema: &Schema) -> Result<()> {
     let is_found =
-        |field: &FieldRef| matches!(field, FieldRef::Name(_)) && field.find(layout).is_ok();
-    let format = &spec.sides[side].format;
+        |field: &FieldRef| matches!(field, FieldRef::Name(_)) && field.find(schema).is_ok();
+    let table = &spec.sides[side].table;
     ensure!(
-        format.columns.is_some()
-            || format.fields.is_some()
+        table.columns.is_some()
+            || table.fields.is_some()
             || spec.mentions(side).any(is_found)
-            || !has_title_for_header(layout),
+            || !has_title_for_header(schema),
         "{}: the header {} has no name behind its first field, so it looks like a title. If it is one, give \
          --{side}-skip-rows N; if not, name the fields with --{side}-columns.",
-        layout.origin,
-        excerpt(layout.header_row.as_deref().unwrap_or_default())
+        schema.origin,
+        excerpt(schema.header_row.as_deref().unwrap_or_default())
     );
     Ok(())
 }
 
 /// Gives a side without rows just the fields that the options mention.
-fn make_room(spec: &Spec, side: Side, layout: &mut Layout) {
+fn make_room(spec: &JoinSpec, side: Side, schema: &mut Schema) {
     let numbers = spec.mentions(side).filter_map(|field| match field {
         FieldRef::Number(number) => Some(*number),
         _ => None,
@@ -174,6 +176,6 @@ fn make_room(spec: &Spec, side: Side, layout: &mut Layout) {
             names.push(name.clone());
         }
     }
-    layout.width = names.len();
-    layout.names = names.iter().any(|name| !name.is_empty()).then_some(names);
+    schema.width = names.len();
+    schema.names = names.iter().any(|name| !name.is_empty()).then_some(names);
 }

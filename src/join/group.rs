@@ -2,15 +2,17 @@
 
 use anyhow::Result;
 
-use super::hints::KeySamples;
-use super::{Context, Count, Counts, Emit, Output, Side};
-use crate::text::{Buffer, Piece, Spool};
+use super::Context;
+use super::counts::{Count, Counts};
+use super::emit::{Emitter, OutputBuffer};
+use crate::base::{Buffer, Piece, Side, Spool};
+use crate::hints::KeySamples;
 
 /// A spilled group costs little more than one in memory, so it gets no more than this.
 const MOST_MEMORY: u64 = 32 << 20;
 
 pub struct GroupJoiner<'a> {
-    emit: &'a Emit,
+    emitter: &'a Emitter,
     /// Of the group at hand; empty before the first.
     key: Buffer,
     rows: [u64; 2],
@@ -21,10 +23,10 @@ pub struct GroupJoiner<'a> {
 }
 
 impl<'a> GroupJoiner<'a> {
-    pub fn new(emit: &'a Emit, samples: KeySamples, context: &Context) -> Self {
+    pub fn new(emitter: &'a Emitter, samples: KeySamples, context: &Context) -> Self {
         let held = Side::BOTH.map(|_| Spool::new(context.memory.min(MOST_MEMORY) as usize / 2));
         let [key, scratch] = Default::default();
-        Self { emit, key, rows: [0; 2], held, scratch, counts: Counts::default(), samples }
+        Self { emitter, key, rows: [0; 2], held, scratch, counts: Counts::default(), samples }
     }
 
     #[inline(always)]
@@ -40,7 +42,7 @@ impl<'a> GroupJoiner<'a> {
 
     /// Finishes the group at hand and starts that of `key`.
     #[inline(always)]
-    pub fn start(&mut self, key: Piece, out: &mut Output) -> Result<()> {
+    pub fn start(&mut self, key: Piece, out: &mut OutputBuffer) -> Result<()> {
         self.finish(out)?;
         self.key.clear();
         self.key.put(key);
@@ -51,7 +53,7 @@ impl<'a> GroupJoiner<'a> {
     #[inline(always)]
     pub fn hold(&mut self, side: Side, fragment: Piece) -> Result<()> {
         self.rows[side] += 1;
-        if side == Side::Right && self.emit.kind.is_filter() {
+        if side == Side::Right && self.emitter.kind.is_filter() {
             Ok(())
         } else {
             self.held[side].push(fragment)
@@ -60,10 +62,10 @@ impl<'a> GroupJoiner<'a> {
 
     /// Takes a left row once all of the group's right rows are held.
     #[inline(always)]
-    pub fn stream_left(&mut self, left: Piece, out: &mut Output) -> Result<()> {
+    pub fn stream_left(&mut self, left: Piece, out: &mut OutputBuffer) -> Result<()> {
         self.rows[Side::Left] += 1;
         write_left(
-            self.emit,
+            self.emitter,
             left,
             self.rows[Side::Right],
             &mut self.held[Side::Right],
@@ -73,22 +75,22 @@ impl<'a> GroupJoiner<'a> {
     }
 
     /// Takes a row whose key is missing. It belongs to no group.
-    pub fn keyless(&mut self, side: Side, fragment: Piece, out: &mut Output) -> Result<()> {
+    pub fn keyless(&mut self, side: Side, fragment: Piece, out: &mut OutputBuffer) -> Result<()> {
         self.counts[Count::unmatched(side)] += 1;
         self.counts[Count::OutputRows] +=
-            self.emit.alone(side, fragment, &mut self.scratch, out)?;
+            self.emitter.alone(side, fragment, &mut self.scratch, out)?;
         Ok(())
     }
 
     #[inline(always)]
-    pub fn finish(&mut self, out: &mut Output) -> Result<()> {
-        let Self { emit, held: [lefts, rights], counts, scratch, .. } = self;
+    pub fn finish(&mut self, out: &mut OutputBuffer) -> Result<()> {
+        let Self { emitter, held: [lefts, rights], counts, scratch, .. } = self;
         let [left_rows, right_rows] = std::mem::take(&mut self.rows);
-        lefts.for_each(|left| write_left(emit, left, right_rows, rights, counts, out))?;
+        lefts.for_each(|left| write_left(emitter, left, right_rows, rights, counts, out))?;
         if left_rows == 0 {
             counts[Count::RightUnmatched] += right_rows;
             rights.for_each(|right| {
-                counts[Count::OutputRows] += emit.alone(Side::Right, right, scratch, out)?;
+                counts[Count::OutputRows] += emitter.alone(Side::Right, right, scratch, out)?;
                 Ok(())
             })?;
         }
@@ -103,25 +105,25 @@ impl<'a> GroupJoiner<'a> {
 
 #[inline(always)]
 fn write_left(
-    emit: &Emit,
+    emitter: &Emitter,
     left: Piece,
     right_rows: u64,
     rights: &mut Spool,
     counts: &mut Counts,
-    out: &mut Output,
+    out: &mut OutputBuffer,
 ) -> Result<()> {
     let kept = if right_rows > 0 {
-        emit.kind.keeps_matched()
+        emitter.kind.keeps_matched()
     } else {
-        emit.kind.keeps_unmatched(Side::Left)
+        emitter.kind.keeps_unmatched(Side::Left)
     };
     if !kept {
         Ok(())
-    } else if right_rows == 0 || emit.kind.is_filter() {
+    } else if right_rows == 0 || emitter.kind.is_filter() {
         counts[Count::OutputRows] += 1;
-        emit.pair(left, emit.right_pad(), out)
+        emitter.pair(left, emitter.right_pad(), out)
     } else {
         counts[Count::OutputRows] += right_rows;
-        rights.for_each(|right| emit.pair(left, right, out))
+        rights.for_each(|right| emitter.pair(left, right, out))
     }
 }

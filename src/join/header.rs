@@ -3,18 +3,19 @@
 use std::collections::HashSet;
 
 use super::fields::Fields;
-use super::{Side, Spec};
+use super::spec::JoinSpec;
+use crate::base::Side;
 
 /// A name for each of `columns`, none of them twice. `None` if the left has no names.
 pub fn output_names(
-    spec: &Spec,
+    spec: &JoinSpec,
     sides: &[Fields; 2],
     columns: &[(Side, usize)],
 ) -> Option<Vec<Vec<u8>>> {
-    sides[Side::Left].layout.names.as_ref()?;
+    sides[Side::Left].schema.names.as_ref()?;
     let own_name = |side: Side, field: usize| {
         sides[side]
-            .layout
+            .schema
             .names
             .as_ref()
             .map(|names| names[field].clone())

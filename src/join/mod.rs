@@ -1,42 +1,30 @@
 //! The joins.
 //!
-//! [`Settings`] are the options as given, and a [`Spec`] is what they mean. With both sides'
-//! layouts, a spec makes an [`Emit`], which knows what every output row looks like, and two
-//! [`Cutter`]s, which cut blocks into keys and fragments. A strategy only brings equal keys
+//! [`Settings`] are the options as given, and a [`JoinSpec`] is what they mean. With both sides'
+//! layouts, a spec makes an [`Emitter`], which knows what every output row looks like, and two
+//! [`BatchDecoder`]s, which cut blocks into keys and fragments. A strategy only brings equal keys
 //! together.
 
 mod batch;
-pub mod buckets;
-pub mod chain;
 mod counts;
 mod emit;
-mod entry;
 pub mod fields;
-mod group;
+pub mod group;
 mod header;
-pub mod hints;
-mod index;
 mod kind;
-pub mod lookup;
-pub mod merge;
 pub mod options;
-pub mod reduce_side;
-mod region;
-mod replicated;
-mod shortlist;
 mod spec;
-pub mod swapped;
-mod table;
 
-pub use batch::{Batch, Cutter};
-pub use counts::{Count, Counts, EMPTY_ROWS, OUTPUT_ROWS, Tally};
-pub use emit::{Emit, Output};
-pub use kind::{JoinType, Side};
+pub use batch::{Batch, BatchDecoder};
+pub use counts::{Count, Counts, EMPTY_ROWS, JoinCounters, OUTPUT_ROWS};
+pub use emit::{Emitter, OutputBuffer};
+pub use kind::JoinType;
 pub use options::{Settings, Usage};
-pub use spec::Spec;
+pub use spec::JoinSpec;
 
-use crate::streaming::{Reporter, Task};
-use crate::text::{Buffer, Scanner};
+use crate::base::Buffer;
+use crate::dialect::Scanner;
+use crate::streaming::{Reporter, TaskEnv};
 
 /// Takes finished output rows, and leaves the buffer empty.
 pub type Sink<'a> = dyn FnMut(&mut Buffer) -> anyhow::Result<()> + Send + 'a;
@@ -44,7 +32,7 @@ pub type Sink<'a> = dyn FnMut(&mut Buffer) -> anyhow::Result<()> + Send + 'a;
 /// Where a join runs, and with what means.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    pub task: Option<Task>,
+    pub task: Option<TaskEnv>,
     pub reporter: &'a Reporter,
     pub threads: usize,
     /// The budget in bytes for tables and groups.
@@ -56,7 +44,7 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// Whether this process sees all of the left side.
     pub fn is_alone(&self) -> bool {
-        self.task.is_none_or(Task::is_alone)
+        self.task.is_none_or(TaskEnv::is_alone)
     }
 
     /// Whether this is the task that reports what every task counts alike.
@@ -65,7 +53,7 @@ impl Context<'_> {
     }
 
     /// How much output is collected before it is handed on in the middle of a block.
-    fn output_bytes(&self) -> usize {
+    pub fn output_bytes(&self) -> usize {
         16 * self.block_bytes
     }
 }

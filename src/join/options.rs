@@ -7,9 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use anyhow::Result;
 
-use super::Side;
-
-use crate::text::{excerpt, parse_count, percent_decoded};
+use crate::base::{Side, excerpt, parse_count, percent_decoded};
 
 /// An error in how a command was called, as opposed to one in its input.
 #[derive(Debug)]

@@ -3,10 +3,12 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::fields::{FieldRef, parse_list, split_list};
-use super::options::sided;
-use super::reduce_side::unspelled;
-use super::{JoinType, Settings, Side, Usage};
-use crate::text::{Delimiter, Format, KeyRules, MAX_FIELDS, excerpt, parse_count, parse_size};
+use super::kind::JoinType;
+use super::options::{Settings, Usage, sided};
+use crate::base::{Side, excerpt, parse_count, parse_size};
+use crate::dialect::{Delimiter, MAX_FIELDS};
+use crate::schema::{KeyRules, TableSpec};
+use crate::strategy::tagged::unspelled;
 
 /// Two names and `_WITHOUT_` must fit Hadoop's 64 characters for a counter.
 const LONGEST_NAME: usize = 24;
@@ -16,12 +18,12 @@ const MAX_THREADS: usize = 1024;
 #[derive(Clone, Debug)]
 pub struct SideSpec {
     pub key: Vec<FieldRef>,
-    pub format: Format,
+    pub table: TableSpec,
     pub name: String,
 }
 
 #[derive(Clone, Debug)]
-pub struct Spec {
+pub struct JoinSpec {
     pub kind: JoinType,
     pub sides: [SideSpec; 2],
     pub keys: KeyRules,
@@ -41,7 +43,7 @@ pub struct Spec {
     pub threads: Option<usize>,
 }
 
-impl Spec {
+impl JoinSpec {
     pub fn new(settings: &Settings) -> Result<Self> {
         let names = settings
             .parsed("names", parse_names)?
@@ -89,8 +91,8 @@ impl Spec {
         spec.check().map_err(|error| Usage(error.to_string()))?;
         for side in Side::BOTH {
             let by_name = spec.mentions(side).any(|field| matches!(field, FieldRef::Name(_)));
-            let format = &mut spec.sides[side].format;
-            format.header |= by_name && format.columns.is_none();
+            let table = &mut spec.sides[side].table;
+            table.header |= by_name && table.columns.is_none();
         }
         Ok(spec)
     }
@@ -108,7 +110,7 @@ impl Spec {
     }
 
     /// The error of `--unique`.
-    pub(super) fn repeated_key(&self, place: &str, key: &[u8]) -> anyhow::Error {
+    pub fn repeated_key(&self, place: &str, key: &[u8]) -> anyhow::Error {
         anyhow::anyhow!(
             "{place}: the right key {} repeats, which --unique forbids. Remove the repeat, or drop \
              --unique to get one output row for each.",
@@ -136,7 +138,7 @@ impl Spec {
 impl SideSpec {
     fn new(side: Side, settings: &Settings, names: &[String; 2]) -> Result<Self> {
         let option = |name| sided(side, name);
-        let format = Format {
+        let table = TableSpec {
             side: side.name(),
             delimiter: settings.parsed(&option("delimiter"), Delimiter::parse)?,
             no_quotes: settings.has(&option("no-quotes")),
@@ -152,7 +154,7 @@ impl SideSpec {
             skip_empty_rows: settings.has("skip-empty-rows"),
             verbatim: false,
         };
-        if let (Some(fields), Some(columns)) = (format.fields, &format.columns)
+        if let (Some(fields), Some(columns)) = (table.fields, &table.columns)
             && fields != columns.len()
         {
             bail!(Usage(format!(
@@ -160,7 +162,7 @@ impl SideSpec {
             )));
         }
         let key = settings.parsed(&option("key"), parse_list)?.unwrap_or(vec![FieldRef::Number(1)]);
-        Ok(Self { key, format, name: names[side].clone() })
+        Ok(Self { key, table, name: names[side].clone() })
     }
 }
 

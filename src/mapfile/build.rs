@@ -3,21 +3,21 @@
 use anyhow::{Context as _, Result, ensure};
 
 use super::Storage;
-use crate::files::Staging;
-use crate::input::{Source, describe};
+use crate::base::{Side, excerpt, ordered};
+use crate::format::seqfile::{Header, Writable};
+use crate::fs::Staging;
 use crate::join::fields::Fields;
-use crate::join::{Batch, Context, Count, Counts, Cutter, Side, Spec, Usage};
-use crate::seqfile::{Header, Writable};
+use crate::join::{Batch, BatchDecoder, Context, Count, Counts, JoinSpec, Usage};
 use crate::sort::{ByteOrder, Sorter};
-use crate::text::{excerpt, ordered};
+use crate::source::{FileSource, describe};
 
 /// Sorting in larger pieces is no faster.
 const MOST_MEMORY: u64 = 1 << 30;
 
 pub struct Text<'a> {
-    pub source: Source,
+    pub source: FileSource,
     /// Describes the text as its right side.
-    pub spec: &'a Spec,
+    pub spec: &'a JoinSpec,
     pub key_kind: Writable,
     /// Whether the file's metadata is to hold the text's layout.
     pub is_described: bool,
@@ -27,17 +27,18 @@ pub struct Text<'a> {
 /// records as output rows.
 pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) -> Result<Counts> {
     let Text { mut source, spec, key_kind, is_described } = text;
-    let fields = Fields::find(spec, Side::Right, &source.layout)?;
+    let fields = Fields::find(spec, Side::Right, &source.schema)?;
     ensure!(fields.key.len() == 1, Usage("a MapFile has one key field".into()));
-    let (key_field, dialect) = (fields.key[0], fields.layout.dialect);
-    let cutter = Cutter::keeping(spec, &fields, fields.output.concat(), context).without_keys();
+    let (key_field, dialect) = (fields.key[0], fields.schema.dialect);
+    let decoder =
+        BatchDecoder::keeping(spec, &fields, fields.output.concat(), context).without_keys();
     let mut sorter = Sorter::new(&ByteOrder, context.memory.min(MOST_MEMORY) as usize);
     let mut counts = Counts::default();
     ordered::run(
         context.threads,
         |block| source.next_block(block),
         |(): &mut (), block, (batch, counts): &mut (Batch, Counts), _| {
-            cutter.cut(block, batch).map(|own| *counts = own)
+            decoder.decode(block, batch).map(|own| *counts = own)
         },
         |(batch, more)| {
             let rows = batch.rows();
@@ -61,7 +62,7 @@ pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) 
 
     let mut header = Header::new([key_kind, Writable::Text], storage.compression);
     if is_described {
-        header.metadata = describe(&fields.layout, key_field)?;
+        header.metadata = describe(&fields.schema, key_field)?;
     }
     storage.write(staging, header, |writer| {
         sorter.finish(|record| writer.append(record.key, record.value))

@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{Print, Style, check_not_cut, relieve, require_map_folders, sequence_files};
-use crate::files::Staging;
-use crate::input::{Location, map_folders};
-use crate::seqfile::{DATA, INDEX, IndexWriter, Reader, Writable};
-use crate::text::{printable, printable_path};
+use crate::base::{printable, printable_path};
+use crate::format::seqfile::{DATA, INDEX, IndexWriter, Reader, Writable};
+use crate::fs::{Location, Staging};
+use crate::source::map_folders;
 
 pub fn cat(path: &Path, style: Style, print: &mut Print) -> Result<()> {
     let mut text = Vec::new();

@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::files::Staging;
-use crate::input::{Location, list, map_folders};
-use crate::seqfile::{Compression, DATA, Header, INDEX, Kinds, MapWriter, Reader, Writable};
-use crate::text::printable_path;
+use crate::base::printable_path;
+use crate::format::seqfile::{
+    Compression, DATA, Header, INDEX, Kinds, MapWriter, Reader, Writable,
+};
+use crate::fs::{Location, Staging, list};
+use crate::source::map_folders;
 pub use build::{Text, build};
 pub use inspect::{cat, fix, info};
 pub use pack::{pack, unpack};

@@ -9,9 +9,9 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Storage, check_not_cut, sequence_files};
-use crate::files::{Staging, Unchanged};
-use crate::seqfile::{Header, MAX_RECORD_BYTES, Reader, Writable};
-use crate::text::{excerpt, printable_path};
+use crate::base::{excerpt, printable_path};
+use crate::format::seqfile::{Header, MAX_RECORD_BYTES, Reader, Writable};
+use crate::fs::{Staging, Unchanged};
 
 /// Stores every file below `folder` under its path from there. Returns their number.
 pub fn pack(folder: &Path, destination: &Path, storage: Storage) -> Result<usize> {

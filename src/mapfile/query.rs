@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::{Print, Style, relieve, require_map_folders};
-use crate::seqfile::{Answers, MapFile};
+use crate::base::{Piece, excerpt};
+use crate::format::seqfile::{Answers, MapFile};
+use crate::format::text::BOM;
 use crate::sort::Probes;
 use crate::streaming::Lines;
-use crate::text::{BOM, Piece, excerpt};
 
 const BATCH_KEYS: usize = 500_000;
 const BATCH_BYTES: usize = 16 << 20;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Input, Join};
-use crate::input::split_blocks;
+use super::Join;
+use super::input::Input;
+use crate::source::split_blocks;
 use crate::streaming::JobConf;
 
 /// Leaves `conf` as it is where the inputs do not allow blocks.
@@ -12,7 +13,7 @@ pub fn read_in_blocks(read: &[&Input], joins: &[Join], conf: &mut JobConf) {
         read.iter()
             .flat_map(|input| input.listing.files.iter().zip(input.listing.sizes.iter().copied()))
     };
-    let has_titles = joins[0].spec.sides.iter().any(|side| side.format.skip_rows > 0);
+    let has_titles = joins[0].spec.sides.iter().any(|side| side.table.skip_rows > 0);
     let is_possible = !has_titles
         && files().all(|(file, size)| file.codec().is_none() && !(1..4096).contains(&size));
     let Some(sizes) = split_blocks::encode_sizes(files()).filter(|_| is_possible) else { return };

@@ -2,14 +2,17 @@
 
 use anyhow::{Result, bail};
 
+use super::input::Input;
 use super::sample::Sample;
-use super::{Input, Join, Strategy, Wishes};
-use crate::join::buckets::{Bloom, Division, Routes};
+use super::{Join, PlanOptions, Strategy};
+use crate::base::{Side, byte_size};
 use crate::join::fields::Fields;
-use crate::join::merge::{Partitioning, Parts};
-use crate::join::{Context, Cutter, Side, Spec, Usage, chain, lookup, swapped};
+use crate::join::{BatchDecoder, Context, JoinSpec, Usage};
+use crate::schema::Schema;
+use crate::strategy::merge::{Partitioning, Parts};
+use crate::strategy::partitioned::{Bloom, PartitionPlan, Routes};
+use crate::strategy::{build_left, chain, lookup};
 use crate::streaming::resources;
-use crate::text::{Layout, byte_size};
 
 /// A mapper passes this in about the time that it takes to start one.
 pub const SPLIT_BYTES: u64 = 256 << 20;
@@ -48,12 +51,12 @@ pub struct Stage {
     /// For a merge.
     pub partitioning: Partitioning,
     /// For a reduce-side join.
-    pub division: Division,
+    pub division: PartitionPlan,
     pub match_rate: Option<f64>,
     pub mappers: u64,
     /// Of a task, or locally of the process.
     pub budget: u64,
-    pub output: Layout,
+    pub output: Schema,
     /// With its newline, if the output has names.
     pub header: Option<Vec<u8>>,
 }
@@ -66,40 +69,40 @@ fn table_bytes(sample: &Sample) -> u64 {
 pub fn choose(
     left: &Input,
     joins: &[Join],
-    wishes: &Wishes,
+    options: &PlanOptions,
     is_cautious: bool,
     context: &Context,
 ) -> Result<Stage> {
     let Join { spec, right, .. } = &joins[0];
     let is_sorted = joins.len() == 1 && spec.sorted;
-    let (sides, emit) = Cutter::plan(spec, [&left.layout, &right.layout], context)?;
-    let budget = joins.iter().find_map(|join| join.spec.memory).unwrap_or(if wishes.on_hadoop {
+    let (sides, emitter) = BatchDecoder::plan(spec, [&left.schema, &right.schema], context)?;
+    let budget = joins.iter().find_map(|join| join.spec.memory).unwrap_or(if options.on_hadoop {
         resources::default_task_memory()
     } else {
         context.memory
     });
     let mappers = |input: &Input| {
-        wishes.tasks.unwrap_or(
+        options.tasks.unwrap_or(
             input.sample.bytes.div_ceil(SPLIT_BYTES).max(input.listing.files.len() as u64).max(1),
         )
     };
     let copies = |input: &Input, streamed: &Input| {
         input.listing.bytes().max(u64::from(input.is_stream) * input.sample.bytes)
-            * wishes.nodes.min(mappers(streamed))
+            * options.nodes.min(mappers(streamed))
     };
     let match_rate = left.sample.match_rate(&right.sample);
-    let division = divide(left, right, spec, match_rate, is_sorted, wishes);
+    let division = divide(left, right, spec, match_rate, is_sorted, options);
 
     let can_swap = !spec.unique
         && !left.is_stream
         && !right.is_records
-        && (!wishes.on_hadoop || swapped::is_splittable(spec.kind));
+        && (!options.on_hadoop || build_left::is_splittable(spec.kind));
     let right_table = table_bytes(&right.sample);
     let prefers_left =
         right_table > SMALL_TABLE.min(budget) && table_bytes(&left.sample) < right_table / 2;
     let held = if can_swap
         && (prefers_left
-            || table_obstacle(spec, right, budget, wishes).is_some()
+            || table_obstacle(spec, right, budget, options).is_some()
                 && table_bytes(&left.sample) <= budget)
     {
         Side::Left
@@ -108,7 +111,7 @@ pub fn choose(
     };
     let (held_input, streamed) = [(left, right), (right, left)][held];
     let table = table_bytes(&held_input.sample);
-    let merging = merge_partitioning([left, right], &sides, spec, wishes);
+    let merging = merge_partitioning([left, right], &sides, spec, options);
     let kept_left = if division.bloom_keys.is_some() { match_rate.unwrap_or(1.0) } else { 1.0 };
     let shuffled = |sample: &Sample| sample.rows as f64 * (sample.field_bytes + 1.0);
     let unless_sorted = |obstacle: Option<String>| {
@@ -120,7 +123,7 @@ pub fn choose(
             obstacle: unless_sorted(if held == Side::Left {
                 over_budget(table, budget)
             } else {
-                table_obstacle(spec, right, budget, wishes)
+                table_obstacle(spec, right, budget, options)
             }),
             memory: table,
             cache_bytes: copies(held_input, streamed),
@@ -136,7 +139,7 @@ pub fn choose(
         Cost {
             strategy: Strategy::Merge,
             obstacle: match &merging {
-                Ok(Partitioning::Ranges) if !wishes.on_hadoop => None,
+                Ok(Partitioning::Ranges) if !options.on_hadoop => None,
                 result => unless_sorted(result.as_ref().err().cloned()),
             },
             memory: STREAMING_MEMORY,
@@ -145,12 +148,12 @@ pub fn choose(
         },
         Cost {
             strategy: Strategy::Reduce,
-            obstacle: (wishes.on_hadoop && right.is_records)
+            obstacle: (options.on_hadoop && right.is_records)
                 .then(|| "a job cannot read text and SequenceFiles together".into()),
             memory: (right_table / (64 * division.reducers as u64) + STREAMING_MEMORY).min(budget),
             cache_bytes: division
                 .bloom_keys
-                .map_or(0, |keys| Bloom::bytes_for(keys) * wishes.nodes.min(mappers(left))),
+                .map_or(0, |keys| Bloom::bytes_for(keys) * options.nodes.min(mappers(left))),
             moved_bytes: (shuffled(&left.sample) * kept_left
                 + shuffled(&right.sample)
                 + right.sample.rows as f64 * right.sample.key_bytes)
@@ -164,11 +167,11 @@ pub fn choose(
         byte_size(table),
         byte_size(budget)
     );
-    let (strategy, reason) = match wishes.strategy {
+    let (strategy, reason) = match options.strategy {
         Some(asked)
             if asked == Strategy::Replicated
                 && !is_sorted
-                && spread_obstacle(spec, held, wishes).is_none() =>
+                && spread_obstacle(spec, held, options).is_none() =>
         {
             (asked, "it was asked for".into())
         }
@@ -190,7 +193,7 @@ pub fn choose(
             "the right side is a MapFile, so only the rows that match are read".into(),
         ),
         None if is_cautious => (Strategy::Reduce, "it works for any input".into()),
-        None if !wishes.on_hadoop && wishes.reducers.is_some() => {
+        None if !options.on_hadoop && options.reducers.is_some() => {
             (Strategy::Reduce, "--reducers asks for that many parts".into())
         }
         None if can(Strategy::Replicated) && table <= SMALL_TABLE => (Strategy::Replicated, fits),
@@ -200,7 +203,7 @@ pub fn choose(
                 .into(),
         ),
         None if can(Strategy::Replicated)
-            && (wishes.on_hadoop || table <= LARGE_TABLE || streamed.sample.bytes > 8 * table) =>
+            && (options.on_hadoop || table <= LARGE_TABLE || streamed.sample.bytes > 8 * table) =>
         {
             (Strategy::Replicated, fits)
         }
@@ -225,28 +228,31 @@ pub fn choose(
     }
 
     let (mut count, mut last, mut held_bytes) =
-        (1, emit, table * u64::from(strategy == Strategy::Replicated));
+        (1, emitter, table * u64::from(strategy == Strategy::Replicated));
     let streams_left =
         strategy == Strategy::Lookup || (strategy == Strategy::Replicated && held == Side::Right);
     for next in joins[1..].iter().take_while(|_| streams_left && !is_cautious) {
-        let (sides, emit) = Cutter::plan(
+        let (sides, emitter) = BatchDecoder::plan(
             &next.spec,
-            [&chain::passed_on(&last.layout, &next.spec)?, &next.right.layout],
+            [&chain::passed_on(&last.schema, &next.spec)?, &next.right.schema],
             context,
         )?;
         let is_lookup = lookup_obstacle(&next.spec, &next.right, &sides[Side::Right]).is_none();
         let is_table = next.right.map_keys.is_none()
-            && table_obstacle(&next.spec, &next.right, budget.saturating_sub(held_bytes), wishes)
+            && table_obstacle(&next.spec, &next.right, budget.saturating_sub(held_bytes), options)
                 .is_none();
         if next.spec.sorted || !(is_lookup || is_table) {
             break;
         }
-        (count, last, held_bytes) =
-            (count + 1, emit, held_bytes + table_bytes(&next.right.sample) * u64::from(is_table));
+        (count, last, held_bytes) = (
+            count + 1,
+            emitter,
+            held_bytes + table_bytes(&next.right.sample) * u64::from(is_table),
+        );
     }
     let mappers = match strategy {
         Strategy::Replicated => mappers(streamed),
-        Strategy::Reduce => mappers(left) + wishes.tasks.map_or(mappers(right), |_| 0),
+        Strategy::Reduce => mappers(left) + options.tasks.map_or(mappers(right), |_| 0),
         _ => mappers(left),
     };
     Ok(Stage {
@@ -260,7 +266,7 @@ pub fn choose(
         match_rate,
         mappers,
         budget,
-        output: last.layout,
+        output: last.schema,
         header: last.header,
     })
 }
@@ -271,20 +277,25 @@ fn over_budget(table: u64, budget: u64) -> Option<String> {
     })
 }
 
-fn spread_obstacle(spec: &Spec, held: Side, wishes: &Wishes) -> Option<String> {
-    (wishes.on_hadoop && held == Side::Right && spec.kind.keeps_unmatched(Side::Right))
+fn spread_obstacle(spec: &JoinSpec, held: Side, options: &PlanOptions) -> Option<String> {
+    (options.on_hadoop && held == Side::Right && spec.kind.keeps_unmatched(Side::Right))
         .then(|| "every mapper would repeat the unmatched right rows".into())
 }
 
-fn table_obstacle(spec: &Spec, right: &Input, budget: u64, wishes: &Wishes) -> Option<String> {
+fn table_obstacle(
+    spec: &JoinSpec,
+    right: &Input,
+    budget: u64,
+    options: &PlanOptions,
+) -> Option<String> {
     let once = (right.is_stream && !right.sample.is_whole)
         .then(|| "the right side can be read only once, and may not fit".into());
-    spread_obstacle(spec, Side::Right, wishes)
+    spread_obstacle(spec, Side::Right, options)
         .or(once)
         .or(over_budget(table_bytes(&right.sample), budget))
 }
 
-fn lookup_obstacle(spec: &Spec, right: &Input, fields: &Fields) -> Option<String> {
+fn lookup_obstacle(spec: &JoinSpec, right: &Input, fields: &Fields) -> Option<String> {
     match right.map_keys {
         None => Some("the right side is not a MapFile".into()),
         Some(kind) => lookup::unserved(spec, fields, kind)
@@ -298,8 +309,8 @@ const UNSORTED: &str =
 fn merge_partitioning(
     inputs: [&Input; 2],
     sides: &[Fields; 2],
-    spec: &Spec,
-    wishes: &Wishes,
+    spec: &JoinSpec,
+    options: &PlanOptions,
 ) -> Result<Partitioning, String> {
     let parts = inputs.map(|input| input.listing.files.len());
     let paired = Parts::pair(inputs.map(|input| input.listing.files.clone()))
@@ -310,13 +321,13 @@ fn merge_partitioning(
     {
         return paired.map(|_| prepared);
     }
-    if inputs.iter().any(|input| input.is_stream) && wishes.strategy != Some(Strategy::Merge) {
+    if inputs.iter().any(|input| input.is_stream) && options.strategy != Some(Strategy::Merge) {
         return Err("a stream's order cannot be known before it is used up".into());
     }
     let [left, right] = inputs.map(|input| &input.sample.partitionings);
     // Here, ranges are read as one input. On Hadoop, every task would read a single right file.
     let is_usable = |by: &&Partitioning| {
-        paired.is_ok() || (**by == Partitioning::Ranges && (!wishes.on_hadoop || parts == [1, 1]))
+        paired.is_ok() || (**by == Partitioning::Ranges && (!options.on_hadoop || parts == [1, 1]))
     };
     left.iter().filter(|by| right.contains(by)).find(is_usable).copied().ok_or(UNSORTED.into())
 }
@@ -324,20 +335,20 @@ fn merge_partitioning(
 fn divide(
     left: &Input,
     right: &Input,
-    spec: &Spec,
+    spec: &JoinSpec,
     match_rate: Option<f64>,
     sorted: bool,
-    wishes: &Wishes,
-) -> Division {
-    let by_size = if wishes.on_hadoop && !sorted {
+    options: &PlanOptions,
+) -> PartitionPlan {
+    let by_size = if options.on_hadoop && !sorted {
         (left.sample.bytes + right.sample.bytes).div_ceil(REDUCER_BYTES).clamp(1, 1000)
     } else {
         1
     };
-    let reducers = wishes.reducers.unwrap_or(by_size as usize);
+    let reducers = options.reducers.unwrap_or(by_size as usize);
     let is_worth_filtering = match_rate.is_some_and(|rate| rate < 0.25)
         && right.sample.bytes < left.sample.bytes.min(MOST_FILTERED_BYTES);
-    let filters = Routes::can_filter(spec.kind) && wishes.bloom.unwrap_or(is_worth_filtering);
+    let filters = Routes::can_filter(spec.kind) && options.bloom.unwrap_or(is_worth_filtering);
     let hot_keys = Side::BOTH.map(|side| {
         let (own, total) =
             (&[left, right][side].sample, (left.sample.rows + right.sample.rows).max(1) as f64);
@@ -348,7 +359,7 @@ fn divide(
             !sorted
                 && Routes::can_spread(spec, side)
                 && key.len() <= 256
-                && wishes.skew.unwrap_or(is_hot(*share))
+                && options.skew.unwrap_or(is_hot(*share))
         });
         hot.take(MOST_HOT_KEYS).map(|(key, _)| key.clone()).collect()
     });
@@ -357,7 +368,7 @@ fn divide(
         samples.flat_map(|input| input.sample.some_keys.clone()).collect();
     sampled_keys.sort_unstable();
     sampled_keys.dedup();
-    Division {
+    PartitionPlan {
         reducers,
         sorted,
         hot_keys,

@@ -6,31 +6,35 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::choose::{Cost, Stage, choose};
+use super::input::Input;
 use super::job::{Places, job, task_path};
-use super::{Chain, Cost, Input, Join, Stage, Strategy, Wishes, choose};
-use crate::input::{Location, split_blocks};
-use crate::join::{Context, Side, Spec, chain};
-use crate::text::{byte_size, grouped, plural};
+use super::{Chain, Join, PlanOptions, Strategy};
+use crate::base::{Side, byte_size, grouped, plural};
+use crate::fs::Location;
+use crate::join::{Context, JoinSpec};
+use crate::source::split_blocks;
+use crate::strategy::chain;
 
 /// Plans every stage, without running any. `output` is where the printed commands write.
 pub fn plan(
     Chain { mut left, joins }: Chain,
-    wishes: &Wishes,
+    options: &PlanOptions,
     output: &Location,
     jar: &str,
     context: &Context,
 ) -> Result<Value> {
     let (mut stages, mut rest) = (Vec::new(), &joins[..]);
     while let Some(first) = rest.first() {
-        let stage = choose(&left, rest, wishes, false, context)?;
+        let stage = choose(&left, rest, options, false, context)?;
         let (own, later) = rest.split_at(stage.joins);
         let suffix =
             if later.is_empty() { String::new() } else { format!("-step{}", stages.len() + 1) };
         let output = output.with_path(Path::new(&format!("{}{suffix}", output.path().display())));
-        let mut description = describe(&stage, &left, first, wishes);
+        let mut description = describe(&stage, &left, first, options);
         description["joins"] = stage.joins.into();
         // A job may need another strategy than this machine does.
-        let for_hadoop = Wishes { on_hadoop: true, ..wishes.clone() };
+        let for_hadoop = PlanOptions { on_hadoop: true, ..options.clone() };
         let commands = choose(&left, own, &for_hadoop, false, context).and_then(|as_job| {
             anyhow::ensure!(
                 as_job.joins == own.len(),
@@ -43,7 +47,7 @@ pub fn plan(
                 (description["arguments"], description["command"]) =
                     (arguments.into(), command.into())
             }
-            Err(error) if wishes.on_hadoop => return Err(error),
+            Err(error) if options.on_hadoop => return Err(error),
             Err(error) => description["no_command"] = format!("{error:#}").into(),
         }
         stages.push(description);
@@ -53,9 +57,9 @@ pub fn plan(
         }
         rest = later;
     }
-    let engine = if wishes.on_hadoop { "hadoop" } else { "local" };
+    let engine = if options.on_hadoop { "hadoop" } else { "local" };
     Ok(
-        json!({ "version": 1, "engine": engine, "strategy": stages[0]["strategy"], "nodes": wishes.nodes, "bandwidth": wishes.bandwidth, "stages": stages }),
+        json!({ "version": 1, "engine": engine, "strategy": stages[0]["strategy"], "nodes": options.nodes, "bandwidth": options.bandwidth, "stages": stages }),
     )
 }
 
@@ -64,12 +68,12 @@ fn commands(
     stage: &Stage,
     left: &Input,
     joins: &[Join],
-    wishes: &Wishes,
+    options: &PlanOptions,
     output: &Location,
     jar: &str,
 ) -> Result<(Vec<String>, String)> {
     let bloom = Path::new("mrjoin.bloom");
-    let mut job = job(stage, left, joins, wishes, &Places { output, bloom })?;
+    let mut job = job(stage, left, joins, options, &Places { output, bloom })?;
     // A pasted command may run on later files of the same names, so its tasks ask for their sizes.
     job.conf.remove(split_blocks::SIZES);
     let arguments = job.arguments();
@@ -99,7 +103,7 @@ fn describe(
     stage: &Stage,
     left: &Input,
     Join { spec, right, .. }: &Join,
-    wishes: &Wishes,
+    options: &PlanOptions,
 ) -> Value {
     let cost = |cost: &Cost| {
         json!({
@@ -108,7 +112,7 @@ fn describe(
             "memory_per_task": cost.memory,
             "cache_bytes": cost.cache_bytes,
             "moved_bytes": cost.moved_bytes,
-            "network_seconds": (cost.cache_bytes + cost.moved_bytes) as f64 / wishes.bandwidth as f64,
+            "network_seconds": (cost.cache_bytes + cost.moved_bytes) as f64 / options.bandwidth as f64,
         })
     };
     let (is_reduce, division) = (stage.strategy == Strategy::Reduce, &stage.division);
@@ -137,10 +141,10 @@ fn describe(
     })
 }
 
-fn describe_side(input: &Input, spec: &Spec) -> Value {
+fn describe_side(input: &Input, spec: &JoinSpec) -> Value {
     let sample = &input.sample;
     let hot = sample.frequent.iter().filter(|(_, share)| *share >= 0.01).take(3);
-    let layout = match (
+    let schema = match (
         input.map_keys,
         input.manifest.as_ref().and_then(|manifest| manifest.prepared.as_ref()),
         sample.partitionings.first(),
@@ -156,11 +160,11 @@ fn describe_side(input: &Input, spec: &Spec) -> Value {
         "rows": sample.rows,
         "distinct_keys": sample.distinct_keys,
         "exact": sample.is_whole,
-        "delimiter": input.layout.dialect.delimiter.to_string(),
-        "fields": input.layout.width,
+        "delimiter": input.schema.dialect.delimiter.to_string(),
+        "fields": input.schema.width,
         "hot_keys": hot.map(|(key, share)| json!({ "key": spec.keys.show(key), "share": share })).collect::<Vec<_>>(),
-        "sorted": layout.is_some(),
-        "layout": layout,
+        "sorted": schema.is_some(),
+        "layout": schema,
     })
 }
 
@@ -204,7 +208,7 @@ pub fn text(plan: &Value) -> Result<String> {
             )?;
             let order = input["layout"]
                 .as_str()
-                .map_or("not sorted".into(), |layout| format!("sorted (layout: {layout})"));
+                .map_or("not sorted".into(), |schema| format!("sorted (layout: {schema})"));
             writeln!(
                 out,
                 "       {about}{} rows, {about}{} distinct keys, {order}",

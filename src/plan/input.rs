@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 
 use super::sample::Sample;
-use crate::input::{Listing, Location, Manifest, Source, SubFolders, list, list_all, map_folders};
+use crate::base::{Buffer, Side};
+use crate::dialect::Dialect;
+use crate::format::seqfile::{DATA, INDEX, Writable};
+use crate::fs::{Listing, Location, SubFolders, list, list_all};
 use crate::join::options::sided;
-use crate::join::{Context, Settings, Side, Spec, lookup};
-use crate::seqfile::{DATA, INDEX, Writable};
-use crate::text::{Buffer, Dialect, Format, Layout};
+use crate::join::{Context, JoinSpec, Settings};
+use crate::schema::{Schema, TableSpec};
+use crate::source::{FileSource, Manifest, map_folders};
+use crate::strategy::lookup;
 
 pub struct Input {
     pub path: Location,
@@ -17,19 +21,22 @@ pub struct Input {
     /// The class of the keys, if the files are MapFiles' data.
     pub map_keys: Option<Writable>,
     pub is_records: bool,
-    pub layout: Layout,
+    pub schema: Schema,
     pub manifest: Option<Manifest>,
     pub sample: Sample,
     /// Whether it can be read only once.
     pub is_stream: bool,
-    format: Format,
+    table: TableSpec,
     /// Open since it was sampled.
-    source: Option<Source>,
+    source: Option<FileSource>,
 }
 
 impl Input {
     /// Samples the sides at once.
-    pub fn open_all(sides: &[(&Location, &Spec, Side)], context: &Context) -> Result<Vec<Self>> {
+    pub fn open_all(
+        sides: &[(&Location, &JoinSpec, Side)],
+        context: &Context,
+    ) -> Result<Vec<Self>> {
         let remote: Vec<_> = sides
             .iter()
             .map(|(path, ..)| (*path).clone())
@@ -53,13 +60,13 @@ impl Input {
     fn open(
         path: &Location,
         (listing, is_map): (Listing, bool),
-        spec: &Spec,
+        spec: &JoinSpec,
         side: Side,
         context: &Context,
     ) -> Result<Self> {
-        let format = spec.sides[side].format.clone();
+        let table = spec.sides[side].table.clone();
         let mut source =
-            Source::open(&path.to_string(), &listing.files, &format, context.block_bytes)?;
+            FileSource::open(&path.to_string(), &listing.files, &table, context.block_bytes)?;
         let is_folder = |file: &Location| {
             file.path().parent().and_then(Path::file_name) == path.path().file_name()
         };
@@ -78,18 +85,18 @@ impl Input {
             listing,
             map_keys: source.record_rows().filter(|_| is_map).map(|rows| rows.kinds[0]),
             is_records: source.record_rows().is_some(),
-            layout: source.layout.clone(),
+            schema: source.schema.clone(),
             manifest: source.manifest().cloned(),
             is_stream,
-            format,
+            table,
             source: Some(source),
         })
     }
 
     /// The output of an earlier stage, which will be at `path`.
-    pub fn of_stage(path: Location, layout: Layout, before: &Sample) -> Self {
-        let format =
-            Manifest::of(&layout, None).apply(&Format { side: layout.side, ..Format::default() });
+    pub fn of_stage(path: Location, schema: Schema, before: &Sample) -> Self {
+        let table = Manifest::of(&schema, None)
+            .apply(&TableSpec { side: schema.side, ..TableSpec::default() });
         let sample = Sample::guessed(before.bytes, before.rows);
         let listing =
             Listing { files: vec![path.clone()], sizes: vec![before.bytes], stamps: vec![0] };
@@ -98,17 +105,17 @@ impl Input {
             listing,
             map_keys: None,
             is_records: false,
-            layout,
+            schema,
             manifest: None,
             sample,
             is_stream: false,
-            format,
+            table,
             source: None,
         }
     }
 
     /// A side without any file.
-    pub fn nothing(spec: &Spec, context: &Context) -> Result<Self> {
+    pub fn nothing(spec: &JoinSpec, context: &Context) -> Result<Self> {
         Self::open(
             &Location::Local("nothing".into()),
             (Listing::default(), false),
@@ -129,21 +136,21 @@ impl Input {
     }
 
     /// Its rows from the start.
-    pub fn source(&mut self, context: &Context) -> Result<Source> {
+    pub fn source(&mut self, context: &Context) -> Result<FileSource> {
         match self.source.take() {
             Some(source) => Ok(source),
             None if self.is_stream => anyhow::bail!("{} cannot be read a second time", self.path),
-            None => Source::open(
+            None => FileSource::open(
                 &self.path.to_string(),
                 &self.listing.files,
-                &self.format,
+                &self.table,
                 context.block_bytes,
             ),
         }
     }
 
     /// Takes back a source from which no block was read.
-    pub fn keep(&mut self, source: Source) {
+    pub fn keep(&mut self, source: FileSource) {
         self.source = Some(source);
     }
 
@@ -152,8 +159,8 @@ impl Input {
         self.source = None;
     }
 
-    pub fn part(&self, file: &Location, context: &Context) -> Result<Source> {
-        Source::part(file, &self.layout, &self.format, context.block_bytes)
+    pub fn part(&self, file: &Location, context: &Context) -> Result<FileSource> {
+        FileSource::part(file, &self.schema, &self.table, context.block_bytes)
     }
 
     pub fn map_folders(&self) -> Vec<PathBuf> {
@@ -166,9 +173,9 @@ impl Input {
 
     /// Puts in `settings` all that a task would otherwise have to learn from the head of a file.
     pub fn describe(&self, side: Side, settings: &mut Settings) -> Result<()> {
-        let Layout { dialect, width, rest, names, header_row, shapeless, trailing, .. } =
-            &self.layout;
-        if self.is_records || *shapeless {
+        let Schema { dialect, width, rest, names, header_row, is_unknown, trailing, .. } =
+            &self.schema;
+        if self.is_records || *is_unknown {
             return Ok(());
         }
         let flag = |is_set: bool| is_set.then(Vec::new);
@@ -189,8 +196,8 @@ impl Input {
             ("header-row", header_row.clone().map(|row| vec![row])),
             (
                 "skip-rows",
-                value(self.format.skip_rows.to_string())
-                    .filter(|_| self.format.skip_rows > 0 && self.manifest.is_none()),
+                value(self.table.skip_rows.to_string())
+                    .filter(|_| self.table.skip_rows > 0 && self.manifest.is_none()),
             ),
         ];
         for (name, values) in described {
@@ -204,7 +211,7 @@ impl Input {
 }
 
 /// A side's files, and whether they are MapFiles' data. `remote` holds every file below the Hadoop paths.
-fn files_of(path: &Location, remote: &Listing, spec: &Spec) -> Result<(Listing, bool)> {
+fn files_of(path: &Location, remote: &Listing, spec: &JoinSpec) -> Result<(Listing, bool)> {
     if path.system().is_none() {
         return Ok(match map_folders(path)? {
             Some(folders) => (list_all(&lookup::data_files(&folders), SubFolders::Skip)?, true),

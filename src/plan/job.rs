@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::block_input::read_in_blocks;
-use super::choose::SPLIT_BYTES;
-use super::{Input, Join, Stage, Strategy, Wishes};
-use crate::input::Location;
-use crate::input::hadoop_fs::QUICK_START;
+use super::choose::{SPLIT_BYTES, Stage};
+use super::input::Input;
+use super::{Join, PlanOptions, Strategy};
+use crate::base::Side;
+use crate::fs::hadoop::QUICK_START;
+use crate::fs::{Location, split_paths};
 use crate::join::options::sided;
-use crate::join::reduce_side::spelled;
-use crate::join::{Settings, Side, Usage};
-use crate::streaming::{Conf, Job, Shipment, resources};
+use crate::join::{Settings, Usage};
+use crate::strategy::tagged::spelled;
+use crate::streaming::{CacheFile, Conf, Job, resources};
 
 /// Up to here, starting containers takes longer than doing their work in the job's master.
 const UBER_BYTES: u64 = 1 << 30;
@@ -29,7 +31,7 @@ pub struct Places<'a> {
 /// A path as `-input` and `-output` take it.
 pub fn job_path(location: &Location) -> Result<String> {
     let path = location.for_hadoop()?;
-    let has_bare_comma = crate::input::split_paths(&path).len() > 1;
+    let has_bare_comma = split_paths(&path).len() > 1;
     let faults = [
         (has_bare_comma, "a comma"),
         (path.contains("${"), "`${`"),
@@ -46,7 +48,7 @@ pub fn job_path(location: &Location) -> Result<String> {
 
 struct Builder<'a> {
     job: Job,
-    wishes: &'a Wishes,
+    options: &'a PlanOptions,
     stage: &'a Stage,
     joins: &'a [Join],
 }
@@ -56,7 +58,7 @@ pub fn job(
     stage: &Stage,
     left: &Input,
     joins: &[Join],
-    wishes: &Wishes,
+    options: &PlanOptions,
     places: &Places,
 ) -> Result<Job> {
     ensure!(
@@ -66,7 +68,7 @@ pub fn job(
     );
     let mut builder = Builder {
         job: Job { output: job_path(places.output)?, ..Job::default() },
-        wishes,
+        options,
         stage,
         joins,
     };
@@ -141,7 +143,7 @@ impl Builder<'_> {
         let path = path.with_context(|| {
             format!("Hadoop cannot ship {location}: its path has a space or one of , : # % $")
         })?;
-        self.job.shipments.push(Shipment { path, name: name.into(), unpack: false });
+        self.job.cache_files.push(CacheFile { path, name: name.into(), unpack: false });
         Ok(())
     }
 
@@ -240,9 +242,9 @@ impl Builder<'_> {
         }
         conf.set(
             if reducers == 0 { "stream.map.output" } else { "stream.reduce.output" },
-            if self.wishes.blocks { "typedbytes" } else { "keyonlytext" },
+            if self.options.blocks { "typedbytes" } else { "keyonlytext" },
         );
-        if self.wishes.blocks {
+        if self.options.blocks {
             conf.set("mapreduce.output.textoutputformat.separator", "${env.MRJOIN_UNSET:-}");
             read_in_blocks(read, self.joins, conf);
         }
@@ -274,7 +276,7 @@ impl Builder<'_> {
             conf.set("mapreduce.job.ubertask.enable", true);
             conf.set("mapreduce.job.ubertask.maxbytes", UBER_BYTES);
         }
-        if is_uber && self.wishes.blocks {
+        if is_uber && self.options.blocks {
             conf.set("yarn.app.mapreduce.am.env.JAVA_TOOL_OPTIONS", QUICK_START);
         }
         if reducers > 0 {
@@ -289,7 +291,7 @@ impl Builder<'_> {
             );
             conf.set(&format!("mapreduce.{step}.java.opts"), "-Xmx800m");
         }
-        self.wishes.conf.iter().for_each(|(name, value)| conf.set(name, value));
+        self.options.conf.iter().for_each(|(name, value)| conf.set(name, value));
         ensure!(
             conf.setting("mapreduce.job.reduces") == Some(reducers.to_string()),
             Usage("give the number of reducers with --reducers".into())

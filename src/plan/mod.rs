@@ -13,7 +13,9 @@ mod sample;
 
 use anyhow::{Context as _, Result};
 
-use crate::join::{Context, Settings, Side, Spec};
+use crate::base::Side;
+use crate::fs::Location;
+use crate::join::{Context, JoinSpec, Settings};
 pub use choose::{Cost, Stage, choose};
 pub use input::Input;
 
@@ -44,7 +46,7 @@ impl Strategy {
 
 /// What the user has asked for beyond the join itself. `None` leaves it to the planner.
 #[derive(Clone, Debug)]
-pub struct Wishes {
+pub struct PlanOptions {
     pub on_hadoop: bool,
     pub strategy: Option<Strategy>,
     pub reducers: Option<usize>,
@@ -63,7 +65,7 @@ pub struct Wishes {
 /// One join of a chain.
 pub struct Join {
     pub settings: Settings,
-    pub spec: Spec,
+    pub spec: JoinSpec,
     pub right: Input,
 }
 
@@ -79,12 +81,8 @@ impl Chain {
     }
 
     /// `paths` are the left side, then each step's right side. Without any, the right side is empty.
-    pub fn open(
-        paths: &[crate::input::Location],
-        steps: Vec<Settings>,
-        context: &Context,
-    ) -> Result<Self> {
-        let specs = steps.iter().map(Spec::new).collect::<Result<Vec<_>>>()?;
+    pub fn open(paths: &[Location], steps: Vec<Settings>, context: &Context) -> Result<Self> {
+        let specs = steps.iter().map(JoinSpec::new).collect::<Result<Vec<_>>>()?;
         let sides = paths.iter().enumerate().map(|(number, path)| {
             (path, &specs[number.saturating_sub(1)], Side::BOTH[number.min(1)])
         });

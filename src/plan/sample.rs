@@ -7,11 +7,13 @@ use std::os::unix::fs::FileExt;
 
 use anyhow::Result;
 
-use crate::input::{Listing, Location, Source};
+use crate::base::Side;
+use crate::format::text::Block;
+use crate::fs::{Listing, Location};
 use crate::join::fields::Fields;
-use crate::join::merge::Partitioning;
-use crate::join::{Batch, Context, Cutter, Side, Spec};
-use crate::text::Block;
+use crate::join::{Batch, BatchDecoder, Context, JoinSpec};
+use crate::source::FileSource;
+use crate::strategy::merge::Partitioning;
 
 const HEAD_BYTES: usize = 384 << 10;
 const WINDOWS: u64 = 24;
@@ -63,16 +65,16 @@ impl Sample {
     }
 
     pub fn take(
-        source: &mut Source,
+        source: &mut FileSource,
         listing: &Listing,
         is_stream: bool,
-        spec: &Spec,
+        spec: &JoinSpec,
         side: Side,
         context: &Context,
     ) -> Result<Self> {
-        let fields = Fields::find(spec, side, &source.layout)?;
-        let lenient = Spec { skip_bad_rows: true, ..spec.clone() };
-        let cutter = Cutter::keeping(&lenient, &fields, fields.output.concat(), context);
+        let fields = Fields::find(spec, side, &source.schema)?;
+        let lenient = JoinSpec { skip_bad_rows: true, ..spec.clone() };
+        let decoder = BatchDecoder::keeping(&lenient, &fields, fields.output.concat(), context);
         let (head, is_whole) = source.preview(HEAD_BYTES)?;
         let mut sample = Self {
             is_whole,
@@ -94,7 +96,7 @@ impl Sample {
         for (file, mut block) in blocks {
             let (len, mut batch) = (block.text.len(), Batch::default());
             // A window may start inside quotes. The run itself reports what is really wrong.
-            if cutter.cut(&mut block, &mut batch).is_ok() {
+            if decoder.decode(&mut block, &mut batch).is_ok() {
                 seen_bytes += len as u64;
                 batches.push((file, batch));
             }
@@ -207,7 +209,7 @@ fn partitionings(
     batches: &[(usize, Batch)],
     files: usize,
     fields: &Fields,
-    spec: &Spec,
+    spec: &JoinSpec,
 ) -> Vec<Partitioning> {
     let keys = || {
         batches.iter().flat_map(|(file, batch)| {
@@ -222,7 +224,7 @@ fn partitionings(
         _ => {
             files > 1
                 && batches.iter().all(|(file, batch)| {
-                    by.rule(*file, files, &fields.layout)
+                    by.rule(*file, files, &fields.schema)
                         .check(batch, &spec.keys, String::new)
                         .is_ok()
                 })

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 
 use super::Collect;
+use crate::base::excerpt;
 use crate::streaming::java_string;
-use crate::text::excerpt;
 
 /// Java compares strings by their UTF-16 units.
 type JavaString = Vec<u16>;

@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use crate::base::printable;
 use crate::codec::Codec;
-use crate::files::Scratch;
-use crate::input::absolute;
-use crate::streaming::Shipment;
-use crate::text::printable;
+use crate::fs::{Scratch, absolute};
+use crate::streaming::CacheFile;
 
 pub struct Workspace {
     root: Scratch,
@@ -21,15 +20,15 @@ pub struct Workspace {
 
 impl Workspace {
     /// Copies the shipped files, so that no task can change the user's own.
-    pub fn new(shipments: &[Shipment]) -> Result<Self> {
+    pub fn new(cache_files: &[CacheFile]) -> Result<Self> {
         let mut workspace = Self { root: Scratch::new()?, links: Vec::new() };
-        for (number, shipment) in shipments.iter().enumerate() {
-            let option = if shipment.unpack { "-archives" } else { "-files" };
+        for (number, cache_file) in cache_files.iter().enumerate() {
+            let option = if cache_file.unpack { "-archives" } else { "-files" };
             let folder = workspace.root.path(&format!("cache/{number}"));
-            let copy = localise(shipment, &folder)
-                .with_context(|| format!("{option} {}", printable(shipment.path.as_bytes())))?;
-            if workspace.links.iter().all(|(name, _)| *name != shipment.name) {
-                workspace.links.push((shipment.name.clone(), copy));
+            let copy = localise(cache_file, &folder)
+                .with_context(|| format!("{option} {}", printable(cache_file.path.as_bytes())))?;
+            if workspace.links.iter().all(|(name, _)| *name != cache_file.name) {
+                workspace.links.push((cache_file.name.clone(), copy));
             }
         }
         Ok(workspace)
@@ -54,14 +53,15 @@ impl Workspace {
     }
 }
 
-fn localise(shipment: &Shipment, folder: &Path) -> Result<PathBuf> {
-    let source = absolute(&shipment.path)?;
+fn localise(cache_file: &CacheFile, folder: &Path) -> Result<PathBuf> {
+    let source = absolute(&cache_file.path)?;
     ensure!(source.exists(), "the file does not exist");
     let copy = folder.join(source.file_name().context("give a file or a folder")?);
     fs::create_dir_all(folder)?;
-    let name = shipment.path.to_lowercase();
-    let is =
-        |suffixes: &[&str]| shipment.unpack && suffixes.iter().any(|suffix| name.ends_with(suffix));
+    let name = cache_file.path.to_lowercase();
+    let is = |suffixes: &[&str]| {
+        cache_file.unpack && suffixes.iter().any(|suffix| name.ends_with(suffix))
+    };
     if is(&[".zip", ".jar"]) {
         zip::ZipArchive::new(File::open(source)?)?.extract(&copy)?;
     } else if is(&[".tar.gz", ".tgz"]) {

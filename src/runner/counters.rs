@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 
-use crate::text::printable;
+use crate::base::printable;
 
 /// Hadoop allows 120 counters and 50 groups, of which it takes some itself.
 const MOST_COUNTERS: usize = 120;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::output::side_folder;
 use super::plan::{Plan, Work, number};
 use super::splits::{Split, input_paths};
-use crate::files::Staging;
+use crate::fs::Staging;
 use crate::streaming::{Conf, JobConf, variable_name};
 
 /// Defaults that commands are likely to read. Hadoop has over a thousand.

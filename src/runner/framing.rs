@@ -7,9 +7,8 @@ use memchr::memmem::Finder;
 
 use super::Collect;
 use super::plan::number;
-use crate::seqfile::{Kinds, Writable};
-use crate::streaming::{Conf, java_string};
-use crate::streaming::{Lines, MAX_LINE_BYTES};
+use crate::format::seqfile::{Kinds, Writable};
+use crate::streaming::{Conf, Lines, MAX_LINE_BYTES, java_string};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Protocol {

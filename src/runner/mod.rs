@@ -24,9 +24,9 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 
-use crate::files::{Snapshot, Staging};
+use crate::base::lock;
+use crate::fs::{Snapshot, Staging};
 use crate::streaming::Job;
-use crate::text::ordered::lock;
 use cache::Workspace;
 pub use counters::Counters;
 use plan::Plan;
@@ -61,7 +61,7 @@ pub struct Means<'a> {
 /// Runs `job` and commits its output.
 pub fn run(job: Job, means: Means) -> Result<Counters> {
     let plan = Plan::new(job)?;
-    let workspace = Workspace::new(&plan.job.shipments)?;
+    let workspace = Workspace::new(&plan.job.cache_files)?;
     let output = output::destination(&plan.job.output).map_err(|error| error.context(BadPath))?;
     let splits = splits::plan(&plan)?;
     let files = splits.iter().flat_map(|split| &split.files).filter(|file| file.start == 0);

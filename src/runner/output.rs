@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::plan::{known_class, number};
+use crate::base::printable_path;
 use crate::codec::{Codec, Encoder};
-use crate::files::Staging;
-use crate::input::absolute;
-use crate::seqfile::{
+use crate::format::seqfile::{
     Compression, DEFAULT_INDEX_INTERVAL, Header, Kinds, MapWriter, Writable, Writer,
 };
+use crate::fs::{Staging, absolute};
 use crate::streaming::{Conf, SUCCESS, part_name};
-use crate::text::printable_path;
 
 const WRITE_BYTES: usize = 256 << 10;
 

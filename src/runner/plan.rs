@@ -8,11 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 use super::framing::Framing;
 use super::output::OutputFormat;
 use super::records::InputFormat;
-use crate::seqfile::{Kinds, Writable};
+use crate::base::{excerpt, printable};
+use crate::format::seqfile::{Kinds, Writable};
 use crate::streaming::{
     Comparator, Conf, Job, JobConf, Partitioner, check_reducers, class_name, split_command,
 };
-use crate::text::{excerpt, printable};
 
 /// Settings that change a result in ways that need Java or a cluster.
 const UNSUPPORTED: [&str; 15] = [

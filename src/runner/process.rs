@@ -14,14 +14,13 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+use super::Collect;
+use super::counters::Counters;
 use super::framing::Framing;
 use super::supervisor::{Pulse, Supervisor, end_group};
-use super::{Collect, Counters};
-use crate::input::widen_pipe;
-use crate::streaming::Lines;
-use crate::streaming::{java_string, split_command};
-use crate::text::ordered::lock;
-use crate::text::{excerpt, printable};
+use crate::base::{excerpt, lock, printable};
+use crate::fs::widen_pipe;
+use crate::streaming::{Lines, java_string, split_command};
 
 /// Hadoop's buffer for a command's stdin. A command may leave this much unread.
 const STDIN_BYTES: usize = 128 << 10;

@@ -5,15 +5,14 @@ use std::io::{Read, Seek, SeekFrom};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Collect;
-use super::composite;
 use super::plan::{known_class, number};
 use super::splits::{FileSplit, Split, sequence_files};
+use super::{Collect, composite};
+use crate::base::{printable, printable_path};
 use crate::codec::Codec;
-use crate::seqfile::{Kinds, Reader, Writable};
-use crate::streaming::Lines;
-use crate::streaming::{Conf, JobConf, JoinExpression, java_string};
-use crate::text::{BOM, printable, printable_path};
+use crate::format::seqfile::{Kinds, Reader, Writable};
+use crate::format::text::BOM;
+use crate::streaming::{Conf, JobConf, JoinExpression, Lines, java_string};
 
 #[derive(Clone, Debug)]
 pub enum Reading {

@@ -6,10 +6,10 @@ use std::sync::Mutex;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::plan::Plan;
+use crate::base::lock;
 use crate::sort::{Lead, Order, Run};
 use crate::streaming::partitioner::partition_of;
 use crate::streaming::{Comparator, Partitioner};
-use crate::text::ordered::lock;
 
 impl Order for Comparator {
     #[inline]

@@ -10,12 +10,11 @@ use anyhow::{Context, Result, bail, ensure};
 use super::BadPath;
 use super::plan::{Plan, number};
 use super::records::Reading;
+use crate::base::printable_path;
 use crate::codec::Codec;
-use crate::input::{SubFolders, absolute, list_job_input, split_paths};
-use crate::seqfile::{DATA, SYNC_INTERVAL};
-use crate::streaming::Conf;
-use crate::streaming::Lines;
-use crate::text::printable_path;
+use crate::format::seqfile::{DATA, SYNC_INTERVAL};
+use crate::fs::{SubFolders, absolute, list_job_input, split_paths};
+use crate::streaming::{Conf, Lines};
 
 const MAX_SPLITS: usize = 1_000_000;
 
@@ -160,7 +159,7 @@ fn cut_by_size(files: Vec<FileSplit>, plan: &Plan, format_least: u64) -> Result<
 
 fn size(conf: &dyn Conf, name: &str) -> Result<Option<u64>> {
     conf.setting(name)
-        .map(|text| crate::text::parse_size(text.as_bytes()).context(name.to_owned()))
+        .map(|text| crate::base::parse_size(text.as_bytes()).context(name.to_owned()))
         .transpose()
 }
 

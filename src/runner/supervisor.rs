@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::Means;
 use super::plan::Plan;
 use super::splits::Split;
-use crate::text::ordered::lock;
+use crate::base::lock;
 
 const TICK: Duration = Duration::from_millis(50);
 

@@ -6,20 +6,21 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::{Context, Result};
 
 use super::cache::Workspace;
-use super::counters::Builtin;
+use super::counters::{Builtin, Counters};
 use super::environment::Environment;
 use super::output::{Part, commit_side_files, side_folder};
 use super::plan::{Plan, Step, Work, number};
 use super::process::{Manners, Role, Site};
 use super::records::Reading;
-use super::shuffle::{self, Shuffle};
+use super::shuffle::Shuffle;
 use super::splits::Split;
 use super::supervisor::{Meter, Supervisor};
-use super::{Collect, Counters, Means, aggregate};
-use crate::files::Staging;
-use crate::sort::{self, Record, Run, RunFile, SortBuffer};
+use super::{Collect, Means, aggregate, shuffle};
+use crate::base::lock;
+use crate::fs::Staging;
+use crate::sort;
+use crate::sort::{Record, Run, RunFile, SortBuffer};
 use crate::streaming::{Comparator, Conf};
-use crate::text::ordered::lock;
 
 pub struct Tasks<'a> {
     plan: &'a Plan,

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::run::Cursor;
-use super::{Lead, Order, Record, Run, RunFile};
+use super::run::{Cursor, Run, RunFile};
+use super::{Lead, Order, Record};
 
 const LEAST_READ: usize = 8 << 10;
 const MOST_READ: usize = 256 << 10;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::Record;
-use crate::text::{spill_failed, spill_file};
+use crate::base::{spill_failed, spill_file};
 
 const WRITE_BYTES: usize = 256 << 10;
 

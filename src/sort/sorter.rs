@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 
-use super::{Order, Record, Run, RunFile, SortBuffer, merge};
+use super::buffer::SortBuffer;
+use super::merge::merge;
+use super::run::{Run, RunFile};
+use super::{Order, Record};
 
 pub struct Sorter<'a, O> {
     order: &'a O,

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::job::{Job, Shipment};
-use super::{Conf, JobConf};
-use crate::text::{excerpt, percent_decoded};
+use super::conf::Conf;
+use super::job::{CacheFile, Job, JobConf};
+use crate::base::{excerpt, percent_decoded};
 
 /// These come first. Each takes one value.
 const GENERIC: [&str; 8] =
@@ -154,7 +154,7 @@ impl CommandLine {
             combiner: command("combiner"),
             reducer: command("reducer").filter(|reducer| reducer != "NONE"),
             lazy_output: self.has("lazyOutput"),
-            shipments: self.shipments()?,
+            cache_files: self.cache_files()?,
         };
         job.conf.check()?;
         Ok(job)
@@ -211,8 +211,8 @@ impl CommandLine {
         Ok(conf)
     }
 
-    fn shipments(&self) -> Result<Vec<Shipment>> {
-        let mut shipments = Vec::new();
+    fn cache_files(&self) -> Result<Vec<CacheFile>> {
+        let mut cache_files = Vec::new();
         for (option, unpack) in [
             ("files", false),
             ("file", false),
@@ -226,13 +226,14 @@ impl CommandLine {
                 usize::MAX
             });
             for entry in lists.flat_map(|list| list.split(',')) {
-                let shipment = if option == "file" {
-                    Shipment::of_path(entry, None, unpack)
+                let cache_file = if option == "file" {
+                    CacheFile::of_path(entry, None, unpack)
                 } else {
-                    Shipment::of_uri(entry, unpack)
+                    CacheFile::of_uri(entry, unpack)
                 };
-                shipments.push(
-                    shipment.with_context(|| format!("-{option} {}", excerpt(entry.as_bytes())))?,
+                cache_files.push(
+                    cache_file
+                        .with_context(|| format!("-{option} {}", excerpt(entry.as_bytes())))?,
                 );
                 ensure!(
                     entry.contains('#') || !option.starts_with("cache"),
@@ -240,7 +241,7 @@ impl CommandLine {
                 );
             }
         }
-        Ok(shipments)
+        Ok(cache_files)
     }
 
     /// A program that `-file` ships is called by its name alone.
@@ -256,7 +257,7 @@ impl CommandLine {
     }
 }
 
-impl Shipment {
+impl CacheFile {
     fn of_uri(uri: &str, unpack: bool) -> Result<Self> {
         ensure!(
             !uri.contains(

@@ -4,9 +4,9 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use anyhow::{Result, bail};
 
+use super::conf::{Conf, class_name};
 use super::key_fields::KeyFields;
-use super::{Conf, class_name};
-use crate::text::printable;
+use crate::base::printable;
 
 const CLASS_SETTING: &str = "mapreduce.job.output.key.comparator.class";
 

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Conf;
-use super::conf::OLD_NAMES;
-use crate::text::{excerpt, printable};
+use super::conf::{Conf, OLD_NAMES};
+use crate::base::{excerpt, printable};
 
 /// The empty file that marks a job's output as whole.
 pub const SUCCESS: &str = "_SUCCESS";
@@ -25,7 +24,7 @@ pub fn check_reducers(count: usize) -> Result<()> {
 
 /// A file or archive for the distributed cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shipment {
+pub struct CacheFile {
     pub path: String,
     /// Its link in a task's folder.
     pub name: String,
@@ -41,7 +40,7 @@ pub struct Job {
     pub combiner: Option<String>,
     pub reducer: Option<String>,
     pub lazy_output: bool,
-    pub shipments: Vec<Shipment>,
+    pub cache_files: Vec<CacheFile>,
 }
 
 impl Job {
@@ -49,14 +48,14 @@ impl Job {
     pub fn arguments(&self) -> Vec<String> {
         let mut pairs: Vec<_> =
             self.conf.0.iter().map(|(name, value)| ("-D", format!("{name}={value}"))).collect();
-        let entry = |shipment: &&Shipment| match shipment.path.trim_start_matches("hadoop:") {
-            path if path.rsplit('/').next() == Some(&shipment.name) => path.into(),
-            path => format!("{path}#{}", shipment.name),
+        let entry = |cache_file: &&CacheFile| match cache_file.path.trim_start_matches("hadoop:") {
+            path if path.rsplit('/').next() == Some(&cache_file.name) => path.into(),
+            path => format!("{path}#{}", cache_file.name),
         };
         let (local, remote): (Vec<_>, Vec<_>) =
-            self.shipments.iter().partition(|shipment| shipment.path.starts_with('/'));
+            self.cache_files.iter().partition(|cache_file| cache_file.path.starts_with('/'));
         pairs.push(("-files", local.iter().map(entry).collect::<Vec<_>>().join(",")));
-        pairs.extend(remote.iter().map(|shipment| ("-cacheFile", entry(shipment))));
+        pairs.extend(remote.iter().map(|cache_file| ("-cacheFile", entry(cache_file))));
         pairs.extend(self.inputs.iter().map(|input| ("-input", input.clone())));
         pairs.push(("-output", self.output.clone()));
         let steps =

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 
-use super::Conf;
-use crate::text::excerpt;
+use super::conf::Conf;
+use crate::base::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinOperation {

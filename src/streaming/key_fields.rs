@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use anyhow::{Context, Result};
 
-use super::Conf;
-use crate::text::excerpt;
+use super::conf::Conf;
+use crate::base::excerpt;
 
 /// One `-kF.C,F.C`. Fields and characters count from 1; an end of 0 is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

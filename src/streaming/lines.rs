@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use anyhow::{Context, Result, ensure};
 use memchr::{memchr2, memmem};
 
-use crate::text::byte_size;
+use crate::base::byte_size;
 
 pub const MAX_LINE_BYTES: usize = 1 << 30;
 const CUT_RECORD: &str = "the input ends inside a record, or is not in rawbytes";

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 
+use super::conf::{Conf, class_name};
 use super::key_fields::{KeyFields, KeyRange};
-use super::{Conf, class_name};
-use crate::text::printable;
+use crate::base::printable;
 
 #[derive(Clone, Debug)]
 pub enum Partitioner {

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use super::{Conf, Task};
-use crate::text::ordered::lock;
-use crate::text::printable;
+use super::conf::Conf;
+use super::task::TaskEnv;
+use crate::base::{lock, printable};
 
 const GROUP: &str = "Join";
 
@@ -32,7 +32,7 @@ struct Counter {
 }
 
 impl Reporter {
-    pub fn new(task: Option<Task>) -> Self {
+    pub fn new(task: Option<TaskEnv>) -> Self {
         let custom = task.and_then(|task| task.setting("stream.stderr.reporter.prefix"));
         let timeout = task.and_then(|task| task.conf().number("mapreduce.task.timeout"));
         let timeout =

@@ -5,18 +5,19 @@ use std::path::Path;
 
 use rustix::process::{Resource, getrlimit};
 
-use super::{Conf, Task};
+use super::conf::Conf;
+use super::task::TaskEnv;
 
 const MIB: u64 = 1 << 20;
 
-pub fn threads(task: Option<Task>) -> usize {
+pub fn threads(task: Option<TaskEnv>) -> usize {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let vcores = |task: Task| task.setting(&of_step(task, "cpu.vcores"))?.trim().parse().ok();
+    let vcores = |task: TaskEnv| task.setting(&of_step(task, "cpu.vcores"))?.trim().parse().ok();
     task.and_then(vcores).unwrap_or_else(cores).max(1)
 }
 
 /// The budget for tables, groups and sort buffers: a share of the tightest limit.
-pub fn memory(task: Option<Task>) -> u64 {
+pub fn memory(task: Option<TaskEnv>) -> u64 {
     let limits = [
         // The task's JVM lives in the same container, and YARN kills on their sum.
         task.and_then(container).map(share_of_container),
@@ -47,12 +48,12 @@ fn after_overhead(bytes: u64) -> u64 {
     bytes.saturating_sub(32 * MIB).max(bytes / 4) / 4 * 3
 }
 
-fn of_step(task: Task, setting: &str) -> String {
+fn of_step(task: TaskEnv, setting: &str) -> String {
     format!("mapreduce.{}.{setting}", if task.is_mapper() { "map" } else { "reduce" })
 }
 
 /// Hadoop 3 leaves the size at -1 unless it is set, and then asks for 1 GiB.
-fn container(task: Task) -> Option<u64> {
+fn container(task: TaskEnv) -> Option<u64> {
     let megabytes: i64 = task.setting(&of_step(task, "memory.mb"))?.trim().parse().ok()?;
     match u64::try_from(megabytes) {
         Ok(megabytes @ 1..) => Some(megabytes * MIB),

@@ -2,15 +2,14 @@
 
 use anyhow::{Result, bail};
 
-use super::conf::OLD_NAMES;
-use super::{Conf, class_name, variable_name};
-use crate::text::printable;
+use super::conf::{Conf, OLD_NAMES, class_name, variable_name};
+use crate::base::printable;
 
 /// Proof that this process is a Streaming task.
 #[derive(Clone, Copy, Debug)]
-pub struct Task(());
+pub struct TaskEnv(());
 
-impl Conf for Task {
+impl Conf for TaskEnv {
     fn setting(&self, name: &str) -> Option<String> {
         let old_names =
             OLD_NAMES.iter().filter(|(_, current)| *current == name).map(|(old, _)| *old);
@@ -22,7 +21,7 @@ impl Conf for Task {
     }
 }
 
-impl Task {
+impl TaskEnv {
     pub fn detect() -> Option<Self> {
         const SIGNS: [&str; 7] = [
             "mapreduce.task.id",

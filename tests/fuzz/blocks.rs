@@ -4,9 +4,9 @@
 
 mod context;
 
-use mrjoin::input::split_blocks::BlockInput;
-use mrjoin::join::Settings;
-use mrjoin::join::buckets::{Bloom, reduce_blocks};
+use mrjoin::join::{Settings};
+use mrjoin::source::split_blocks::{BlockInput};
+use mrjoin::strategy::partitioned::{Bloom, reduce_blocks};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     context::run(|context, sink| reduce_blocks(data, &Settings::default(), 1, context, sink));

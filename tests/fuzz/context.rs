@@ -1,8 +1,8 @@
 //! Where the fuzzed joins run.
 
+use mrjoin::dialect::{Scanner};
 use mrjoin::join::{Context, Sink};
-use mrjoin::streaming::Reporter;
-use mrjoin::text::Scanner;
+use mrjoin::streaming::{Reporter};
 
 /// Runs `join` on one thread with small blocks, and stops it once its output is large.
 pub fn run<T>(join: impl FnOnce(&Context, &mut Sink) -> anyhow::Result<T>) {

@@ -6,10 +6,13 @@ mod context;
 
 use std::io::Cursor;
 
-use mrjoin::input::{Listing, Source};
-use mrjoin::join::chain::{self, Right, Step};
-use mrjoin::join::{JoinType, Settings, Side, Spec, buckets, merge};
-use mrjoin::text::BlockReader;
+use mrjoin::base::{Side};
+use mrjoin::format::text::{BlockReader};
+use mrjoin::fs::{Listing};
+use mrjoin::join::{JoinSpec, JoinType, Settings};
+use mrjoin::source::{FileSource};
+use mrjoin::strategy::{chain, merge};
+use mrjoin::strategy::chain::{Right, Step};
 
 const OPTIONS: [(&str, Option<&str>); 18] = [
     ("left-header", None),
@@ -41,10 +44,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         }
     }
     settings.set("type", vec![JoinType::ALL[usize::from(way) % 6].name().into()]);
-    let Ok(spec) = Spec::new(&settings) else { return };
+    let Ok(spec) = JoinSpec::new(&settings) else { return };
     let open = |side: Side| {
         let half = Cursor::new(<[_; 2]>::from(text.split_at(text.len() / 2))[side].to_vec());
-        Source::of_reader(BlockReader::new("text", Box::new(half), 64), &spec.sides[side].format)
+        FileSource::of_reader(BlockReader::new("text", Box::new(half), 64), &spec.sides[side].table)
     };
     let (Ok(mut left), Ok(mut right)) = (open(Side::Left), open(Side::Right)) else { return };
     context::run(|context, sink| match way / 6 % 3 {
@@ -61,8 +64,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         1 => merge::run([left, right], &spec, &merge::Share::WHOLE, context, sink),
         _ => {
             let division =
-                buckets::Division { reducers: 2, sorted: way > 127, ..Default::default() };
-            buckets::run([&mut left, &mut right], &spec, &division, context, &mut |_, rows| {
+                partitioned::PartitionPlan { reducers: 2, sorted: way > 127, ..Default::default() };
+            partitioned::run([&mut left, &mut right], &spec, &division, context, &mut |_, rows| {
                 sink(rows)
             })
         }

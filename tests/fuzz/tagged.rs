@@ -6,9 +6,9 @@ mod context;
 
 use std::io::Cursor;
 
-use mrjoin::join::Settings;
-use mrjoin::join::reduce_side::reduce;
-use mrjoin::text::BlockReader;
+use mrjoin::format::text::{BlockReader};
+use mrjoin::join::{Settings};
+use mrjoin::strategy::tagged::{reduce};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let input = BlockReader::new("stdin", Box::new(Cursor::new(data.to_vec())), 64);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mrjoin::input::Location;
+use mrjoin::fs::Location;
 
 use crate::lab::QUICK;
 use crate::sandbox::{Outcome, Sandbox};

@@ -1,7 +1,7 @@
 //! Past a limit comes a message, in less memory than the input asks for. docs/limits.md lists them.
 
 use mrjoin::codec::Codec;
-use mrjoin::seqfile::{Compression, Header, Writable, Writer};
+use mrjoin::format::seqfile::{Compression, Header, Writable, Writer};
 
 use crate::bad_input::ends_with;
 use crate::sandbox::Sandbox;

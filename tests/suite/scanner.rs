@@ -1,7 +1,9 @@
 //! Blocks, the scanner and the row index against csv-core.
 
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
-use mrjoin::text::{Block, BlockReader, Delimiter, Dialect, Layout, RowIndex, RowRules, Scanner};
+use mrjoin::dialect::{Delimiter, Dialect, Scanner};
+use mrjoin::format::text::{Block, BlockReader, RowIndex, RowRules};
+use mrjoin::schema::Schema;
 use proptest::prelude::*;
 
 use crate::sandbox::seeded;
@@ -38,12 +40,12 @@ fn scan(
     block_bytes: usize,
     scanner: Scanner,
 ) -> Option<Table> {
-    let layout = Layout { verbatim: true, ..Layout::new("left", "text", dialect, width) };
+    let schema = Schema { verbatim: true, ..Schema::new("left", "text", dialect, width) };
     let mut reader =
         BlockReader::new("text", Box::new(std::io::Cursor::new(text.to_vec())), block_bytes);
     let (mut block, mut index, mut table) = (Block::default(), RowIndex::default(), Table::new());
-    while reader.next_block(&layout, &mut block).ok()? {
-        index.build(&mut block, &layout, &RowRules { scanner, ..RowRules::default() }).unwrap();
+    while reader.next_block(&schema, &mut block).ok()? {
+        index.build(&mut block, &schema, &RowRules { scanner, ..RowRules::default() }).unwrap();
         let rows = index.rows(&block);
         table.extend((0..rows.len()).map(|row| {
             (0..width).map(|field| rows.field(row, field).bytes().to_vec()).collect::<Vec<_>>()

@@ -1,7 +1,7 @@
 //! The SequenceFile reader on whole files and on damaged ones.
 
 use mrjoin::codec::Codec;
-use mrjoin::seqfile::{Compression, Header, Reader, Writable, Writer};
+use mrjoin::format::seqfile::{Compression, Header, Reader, Writable, Writer};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 

@@ -3,15 +3,19 @@
 mod case;
 mod commands;
 
+use mrjoin::base::Side;
 use mrjoin::codec::Codec;
-use mrjoin::files::Staging;
-use mrjoin::input::{Listing, Location, Source, list};
-use mrjoin::join::reduce_side::{Routing, reduce, tag};
-use mrjoin::join::{Context, Settings, Side, Sink, Spec, chain, merge};
-use mrjoin::mapfile::{self, Storage};
-use mrjoin::seqfile::{Compression, Writable};
+use mrjoin::dialect::Scanner;
+use mrjoin::format::seqfile::{Compression, Writable};
+use mrjoin::format::text::BlockReader;
+use mrjoin::fs::{Listing, Location, Staging, list};
+use mrjoin::join::{Context, JoinSpec, Settings, Sink};
+use mrjoin::mapfile;
+use mrjoin::mapfile::Storage;
+use mrjoin::source::FileSource;
+use mrjoin::strategy::tagged::{Routing, reduce, tag};
+use mrjoin::strategy::{chain, merge};
 use mrjoin::streaming::{Conf, Partitioner, Reporter};
-use mrjoin::text::{BlockReader, Scanner};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -41,7 +45,7 @@ fn means(budgets: &[u64]) -> impl Strategy<Value = Means> + use<> {
 /// A case's files, and what runs a strategy on them.
 struct Trial<'a> {
     case: &'a Case,
-    spec: Spec,
+    spec: JoinSpec,
     means: Means,
     sandbox: Sandbox,
     reporter: Reporter,
@@ -53,7 +57,7 @@ impl<'a> Trial<'a> {
             Sandbox::new().file("left", case.sides[0].text()).file("right", case.sides[1].text());
         Self {
             case,
-            spec: Spec::new(&case.settings()).unwrap(),
+            spec: JoinSpec::new(&case.settings()).unwrap(),
             means,
             sandbox,
             reporter: Reporter::new(None),
@@ -64,11 +68,11 @@ impl<'a> Trial<'a> {
         list(&Location::Local(self.sandbox.path(side.name())), false).unwrap()
     }
 
-    fn source(&self, side: Side) -> Source {
-        Source::open(
+    fn source(&self, side: Side) -> FileSource {
+        FileSource::open(
             side.name(),
             &self.listing(side).files,
-            &self.spec.sides[side].format,
+            &self.spec.sides[side].table,
             self.means.block_bytes,
         )
         .unwrap()
@@ -152,7 +156,7 @@ proptest! {
         let mut whole_rows = case.settings();
         whole_rows.set("select", vec![format!("right.2-{}", case.sides[1].width).into()]);
         whole_rows.set("type", vec!["inner".into()]);
-        let spec = &Spec::new(&whole_rows).unwrap();
+        let spec = &JoinSpec::new(&whole_rows).unwrap();
         let text = mapfile::Text { source: trial.source(Side::Right), spec, key_kind: Writable::Text, is_described: true };
         let storage = Storage { compression, index_interval, block_bytes: Some(30) };
         trial.output(|context, _| mapfile::build(text, storage, Staging::new(&trial.sandbox.path("map"))?, context));

@@ -1,0 +1,150 @@
+//! Threads that work over blocks and deliver their results in the input's order.
+//!
+//! Each thread reads a block under a lock, fills a *parcel* from it, and leaves the parcel
+//! in a queue. Whoever holds the parcel that is due delivers it, and then any that wait
+//! behind it. So a block stays in one core's cache, and no thread sleeps while there is
+//! work. Errors queue like parcels: the one reported is the first in the input.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::thread::Scope;
+
+use anyhow::{Error, Result, bail};
+
+use super::sync::lock;
+
+/// Hands a parcel on before its block is done, which bounds the parcel's size.
+pub type Deliver<'a, P> = dyn FnMut(&mut P) -> Result<()> + 'a;
+
+/// Runs `work` on every block of `read`, and `deliver` on the parcels in order.
+///
+/// `work` has a state of its own in each thread. Parcels are reused as `deliver` leaves them.
+pub fn run<B: Default, S: Default, P: Default + Send>(
+    threads: usize,
+    mut read: impl FnMut(&mut B) -> Result<bool> + Send,
+    work: impl Fn(&mut S, &mut B, &mut P, &mut Deliver<P>) -> Result<()> + Sync,
+    mut deliver: impl FnMut(&mut P) -> Result<()> + Send,
+) -> Result<()> {
+    let line = Line {
+        threads,
+        intake: Mutex::new(Intake { read: &mut read, taken: 0, closed: false }),
+        work: &work,
+        deliver: Mutex::new(&mut deliver),
+        queue: Mutex::new(Queue {
+            due: 0,
+            waiting: BTreeMap::new(),
+            spare: Vec::new(),
+            sleepers: 0,
+            failure: None,
+        }),
+        moved: Condvar::new(),
+    };
+    std::thread::scope(|scope| line.serve(scope));
+    lock(&line.queue).failure.take().map_or(Ok(()), Err)
+}
+
+type Work<'a, B, S, P> = dyn Fn(&mut S, &mut B, &mut P, &mut Deliver<P>) -> Result<()> + Sync + 'a;
+
+type SharedDeliver<'a, P> = dyn FnMut(&mut P) -> Result<()> + Send + 'a;
+
+struct Line<'a, B, S, P> {
+    threads: usize,
+    intake: Mutex<Intake<'a, B>>,
+    work: &'a Work<'a, B, S, P>,
+    deliver: Mutex<&'a mut SharedDeliver<'a, P>>,
+    queue: Mutex<Queue<P>>,
+    moved: Condvar,
+}
+
+struct Intake<'a, B> {
+    read: &'a mut (dyn FnMut(&mut B) -> Result<bool> + Send),
+    taken: usize,
+    closed: bool,
+}
+
+struct Queue<P> {
+    /// The block whose parcel is delivered next. It advances only after the delivery.
+    due: usize,
+    waiting: BTreeMap<usize, Result<P>>,
+    spare: Vec<P>,
+    sleepers: usize,
+    failure: Option<Error>,
+}
+
+impl<B: Default, S: Default, P: Default + Send> Line<'_, B, S, P> {
+    fn serve<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let (mut state, mut block, mut parcel) = (S::default(), B::default(), P::default());
+        while let Some((number, read)) = self.take(&mut block) {
+            // Threads start as blocks arrive, so that a small input starts none. If the
+            // system refuses one, the others do its work.
+            if (2..=self.threads).contains(&number) {
+                let _ = std::thread::Builder::new().spawn_scoped(scope, || self.serve(scope));
+            }
+            let early: &mut Deliver<P> = &mut |parcel| {
+                if self.wait_until(lock(&self.queue), |queue| queue.due == number).is_none() {
+                    bail!("an earlier block failed");
+                }
+                lock(&self.deliver)(parcel)
+            };
+            let worked =
+                read.and_then(|()| (self.work)(&mut state, &mut block, &mut parcel, early));
+            let failed = worked.is_err();
+            match self.hand_in(number, worked.map(|()| parcel)) {
+                Some(next) if !failed => parcel = next,
+                _ => return,
+            }
+        }
+    }
+
+    fn take(&self, block: &mut B) -> Option<(usize, Result<()>)> {
+        let mut intake = lock(&self.intake);
+        if intake.closed {
+            return None;
+        }
+        let read = (intake.read)(block);
+        intake.closed = !matches!(read, Ok(true));
+        intake.taken += 1;
+        (!matches!(read, Ok(false))).then(|| (intake.taken - 1, read.map(drop)))
+    }
+
+    /// Queues or delivers a result. Returns an empty parcel, or `None` if the run has failed.
+    fn hand_in(&self, number: usize, result: Result<P>) -> Option<P> {
+        let mut queue = lock(&self.queue);
+        queue.waiting.insert(number, result);
+        if queue.due == number {
+            while let due = queue.due
+                && let Some(result) = queue.waiting.remove(&due)
+            {
+                drop(queue);
+                let delivered =
+                    result.and_then(|mut parcel| lock(&self.deliver)(&mut parcel).map(|()| parcel));
+                queue = lock(&self.queue);
+                match delivered {
+                    Ok(parcel) => {
+                        queue.spare.push(parcel);
+                        queue.due += 1;
+                    }
+                    Err(error) => drop(queue.failure.get_or_insert(error)),
+                }
+                if queue.sleepers > 0 {
+                    self.moved.notify_all();
+                }
+            }
+        }
+        let mut queue = self.wait_until(queue, |queue| queue.waiting.len() < 2 * self.threads)?;
+        Some(queue.spare.pop().unwrap_or_default())
+    }
+
+    fn wait_until<'q>(
+        &self,
+        mut queue: MutexGuard<'q, Queue<P>>,
+        ready: impl Fn(&Queue<P>) -> bool,
+    ) -> Option<MutexGuard<'q, Queue<P>>> {
+        while queue.failure.is_none() && !ready(&queue) {
+            queue.sleepers += 1;
+            queue = self.moved.wait(queue).expect("no thread panicked");
+            queue.sleepers -= 1;
+        }
+        queue.failure.is_none().then_some(queue)
+    }
+}

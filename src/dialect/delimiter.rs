@@ -1,0 +1,76 @@
+//! What separates fields.
+
+use std::fmt;
+
+use anyhow::{Result, bail};
+
+use crate::base::printable;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delimiter {
+    Byte(u8),
+    /// Runs of spaces and tabs.
+    Whitespace,
+    /// Every row is one field.
+    Absent,
+}
+
+impl Delimiter {
+    pub const TAB: Self = Self::Byte(b'\t');
+    pub const HIVE: Self = Self::Byte(1);
+
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let byte = match text {
+            b"whitespace" => return Ok(Self::Whitespace),
+            b"none" => return Ok(Self::Absent),
+            b"tab" | br"\t" => Some(b'\t'),
+            b"space" => Some(b' '),
+            b"comma" => Some(b','),
+            b"semicolon" => Some(b';'),
+            b"pipe" => Some(b'|'),
+            [byte] => Some(*byte),
+            [b'\\', b'x', high, low] => {
+                let digit = |byte: &u8| char::from(*byte).to_digit(16);
+                digit(high).zip(digit(low)).map(|(high, low)| (high * 16 + low) as u8)
+            }
+            _ => None,
+        };
+        match byte {
+            Some(b'\n' | b'\r' | b'"') => bail!("a line end or a quote cannot separate fields"),
+            Some(byte) => Ok(Self::Byte(byte)),
+            None => bail!(r"give one byte, or tab, space, whitespace, \t or an escape like \x01"),
+        }
+    }
+
+    /// The byte that is written between fields.
+    #[inline]
+    pub fn written(self) -> u8 {
+        match self {
+            Self::Byte(byte) => byte,
+            Self::Whitespace => b' ',
+            // Never written; as a byte to look for, it finds nothing new.
+            Self::Absent => b'\n',
+        }
+    }
+
+    #[inline]
+    pub fn is(self, byte: u8) -> bool {
+        byte == self.written() || (self == Self::Whitespace && byte == b'\t')
+    }
+}
+
+/// A spelling that [`Delimiter::parse`] reads back.
+impl fmt::Display for Delimiter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Whitespace => f.write_str("whitespace"),
+            Self::Absent => f.write_str("none"),
+            Self::Byte(b'\t') => f.write_str("tab"),
+            Self::Byte(b' ') => f.write_str("space"),
+            Self::Byte(b',') => f.write_str("comma"),
+            Self::Byte(b';') => f.write_str("semicolon"),
+            Self::Byte(b'|') => f.write_str("pipe"),
+            Self::Byte(byte) => f.write_str(&printable(&[byte])),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! How fields are separated and quoted.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, bail};
+use memchr::{memchr, memchr3, memrchr};
+
+use super::delimiter::Delimiter;
+use crate::base::{Buffer, excerpt};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    pub delimiter: Delimiter,
+    /// Whether a quote at the start of a field opens it, as in RFC 4180.
+    pub quotes: bool,
+}
+
+impl Dialect {
+    pub const CSV: Self = Self { delimiter: Delimiter::Byte(b','), quotes: true };
+
+    /// Hive's text has no quoting, whatever was asked for.
+    pub fn new(delimiter: Delimiter, quotes: bool) -> Self {
+        Self { delimiter, quotes: quotes && delimiter != Delimiter::HIVE }
+    }
+
+    /// What stands between the quotes, if `field` is exactly one quoted string.
+    pub fn quoted_part(self, field: &[u8]) -> Option<&[u8]> {
+        let whole = self.quotes && field.first() == Some(&b'"');
+        (whole && closing_quote(field, 0)? == field.len() - 1).then(|| &field[1..field.len() - 1])
+    }
+
+    /// A field's text. One with more behind its closing quote is taken as it stands.
+    pub fn value(self, field: &[u8]) -> Cow<'_, [u8]> {
+        match self.quoted_part(field) {
+            Some(inner) if inner.contains(&b'"') => {
+                Cow::Owned(bstr::ByteSlice::replace(inner, "\"\"", "\""))
+            }
+            Some(inner) => Cow::Borrowed(inner),
+            None => Cow::Borrowed(field),
+        }
+    }
+
+    /// Appends `value` so that it reads back as one field.
+    pub fn write(self, value: &[u8], prefer_quotes: bool, out: &mut Buffer) -> Result<()> {
+        let splits = memchr3(self.delimiter.written(), b'\n', b'\r', value).is_some()
+            || (self.delimiter == Delimiter::Whitespace
+                && (value.is_empty() || value.contains(&b'\t')));
+        if self.quotes && (splits || prefer_quotes || value.first() == Some(&b'"')) {
+            out.push(b'"');
+            for part in value.split_inclusive(|&byte| byte == b'"') {
+                out.extend(part);
+                if part.ends_with(b"\"") {
+                    out.push(b'"');
+                }
+            }
+            out.push(b'"');
+        } else if splits {
+            bail!(
+                "the field {} would not stay one field in the output, which is delimited by {} \
+                 and has no quotes; choose another --output-delimiter",
+                excerpt(value),
+                self.delimiter
+            );
+        } else {
+            out.extend(value);
+        }
+        Ok(())
+    }
+
+    /// Whether a line holds nothing, or only spaces and tabs that separate no fields.
+    pub fn is_blank(self, line: &[u8]) -> bool {
+        line.iter().all(|&byte| {
+            matches!(byte, b' ' | b'\t' | b'\r' | b'\n') && self.delimiter != Delimiter::Byte(byte)
+        })
+    }
+
+    /// The quoted stretches of `text` from `from` on, which lies outside quotes: the places
+    /// of each opening quote and of its closing quote, if it has one.
+    pub fn quoted_stretches(
+        self,
+        text: &[u8],
+        mut from: usize,
+    ) -> impl Iterator<Item = (usize, Option<usize>)> {
+        std::iter::from_fn(move || {
+            while self.quotes
+                && let Some(found) = memchr(b'"', &text[from..])
+            {
+                let quote = from + found;
+                from = quote + 1;
+                if self.starts_field(text, quote) {
+                    let close = closing_quote(text, quote);
+                    from = close.map_or(text.len(), |close| close + 1);
+                    return Some((quote, close));
+                }
+            }
+            None
+        })
+    }
+
+    fn starts_field(self, text: &[u8], at: usize) -> bool {
+        at == 0 || text[at - 1] == b'\n' || self.delimiter.is(text[at - 1])
+    }
+
+    /// The length of the whole rows at the start of `text`, which starts with a row.
+    pub fn whole_rows(self, text: &[u8]) -> usize {
+        let mut end = text.len();
+        while let Some(newline) = memrchr(b'\n', &text[..end]) {
+            let before = &text[..newline];
+            match self.quoted_stretches(before, self.last_point_outside_quotes(before)).last() {
+                Some((open, None)) => end = open,
+                _ => return newline + 1,
+            }
+        }
+        0
+    }
+
+    /// An odd run of quotes in the middle of a field either closes it or is plain text, so
+    /// what follows is outside quotes. Finding one spares a pass over the whole block.
+    fn last_point_outside_quotes(self, text: &[u8]) -> usize {
+        let mut end = if self.quotes { text.len() } else { 0 };
+        let mut first_quote = text.len();
+        while let Some(last) = memrchr(b'"', &text[..end]) {
+            let run = text[..=last].iter().rev().take_while(|&&byte| byte == b'"').count();
+            end = last + 1 - run;
+            if run % 2 == 1 && !self.starts_field(text, end) {
+                return last + 1;
+            }
+            first_quote = end;
+        }
+        first_quote
+    }
+}
+
+/// The quote that closes the one at `open`, passing over doubled quotes.
+pub fn closing_quote(text: &[u8], open: usize) -> Option<usize> {
+    let mut from = open + 1;
+    loop {
+        let quote = from + memchr(b'"', &text[from..])?;
+        if text.get(quote + 1) != Some(&b'"') {
+            return Some(quote);
+        }
+        from = quote + 2;
+    }
+}

@@ -1,0 +1,69 @@
+//! What a batch of sorted probes found, kept to be read in the order in which it was asked for.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use crate::base::{Piece, Spool};
+
+const MEMORY: usize = 8 << 20;
+
+pub struct Answers {
+    spool: Spool,
+    /// A probe's number and a stretch of its answers. After `seal`, ascending by probe.
+    stretches: Vec<(u32, Range<u64>)>,
+    /// After `seal`, each probe's first stretch, and the end of the last.
+    starts: Vec<u32>,
+}
+
+impl Default for Answers {
+    fn default() -> Self {
+        Self { spool: Spool::new(MEMORY), stretches: Vec::new(), starts: Vec::new() }
+    }
+}
+
+impl Answers {
+    pub fn clear(&mut self) {
+        self.spool.clear();
+        self.stretches.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, probe: usize, answer: Piece) -> Result<()> {
+        let start = self.spool.end();
+        self.spool.push(answer)?;
+        match self.stretches.last_mut() {
+            Some((last, stretch)) if *last as usize == probe => stretch.end = self.spool.end(),
+            _ => self.stretches.push((probe as u32, start..self.spool.end())),
+        }
+        Ok(())
+    }
+
+    pub fn seal(&mut self, probes: usize) {
+        self.stretches.sort_by_key(|(probe, _)| *probe);
+        self.starts.clear();
+        let mut start = 0;
+        for probe in 0..=probes as u32 {
+            start += self.stretches[start..].iter().take_while(|(own, _)| *own < probe).count();
+            self.starts.push(start as u32);
+        }
+    }
+
+    #[inline]
+    pub fn has(&self, probe: usize) -> bool {
+        self.starts[probe] < self.starts[probe + 1]
+    }
+
+    #[inline]
+    pub fn for_each(
+        &mut self,
+        probe: usize,
+        mut visit: impl FnMut(Piece) -> Result<()>,
+    ) -> Result<()> {
+        let stretches =
+            &self.stretches[self.starts[probe] as usize..self.starts[probe + 1] as usize];
+        stretches
+            .iter()
+            .try_for_each(|(_, stretch)| self.spool.for_each_in(stretch.clone(), &mut visit))
+    }
+}

@@ -1,0 +1,268 @@
+//! Cuts a stream into blocks of whole rows.
+
+use std::io::{ErrorKind, Read};
+use std::sync::Arc;
+
+use anyhow::{Context, Error, Result, anyhow};
+use memchr::{memchr, memchr_iter};
+
+use crate::base::{Buffer, byte_size, excerpt};
+use crate::dialect::{Delimiter, Dialect};
+use crate::schema::Schema;
+
+/// Small enough to stay in a core's cache from the read to the write.
+pub const BLOCK_BYTES: usize = 128 << 10;
+
+pub const MAX_ROW_BYTES: usize = 64 << 20;
+
+/// Bounds a block once its short rows are padded.
+const MAX_BLOCK_FIELDS: usize = 1 << 20;
+
+/// Whole rows, each ending in a newline.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub text: Buffer,
+    /// The file, as messages name it.
+    pub origin: Arc<str>,
+    /// How many of the file's lines come before this block.
+    pub lines_before: u64,
+}
+
+impl Block {
+    pub fn lines(&self) -> usize {
+        count_lines(self.text.bytes())
+    }
+
+    /// Where the block's `line`th line, counted from 0, stands in its file.
+    pub fn place(&self, line: usize) -> String {
+        format!("{}, line {}", self.origin, self.lines_before + line as u64 + 1)
+    }
+}
+
+pub struct BlockReader {
+    /// `None` once it has ended, which closes the file.
+    stream: Option<Box<dyn Read + Send>>,
+    /// Read but not handed out, from `start` on.
+    ahead: Buffer,
+    start: usize,
+    origin: Arc<str>,
+    lines: u64,
+    block_bytes: usize,
+    added_newline: bool,
+    /// Set where few large blocks are worth waiting for.
+    most_rows: Option<usize>,
+}
+
+impl BlockReader {
+    pub fn new(origin: &str, stream: Box<dyn Read + Send>, block_bytes: usize) -> Self {
+        let (stream, origin) = (Some(stream), origin.into());
+        Self {
+            stream,
+            ahead: Buffer::default(),
+            start: 0,
+            origin,
+            lines: 0,
+            block_bytes,
+            added_newline: false,
+            most_rows: None,
+        }
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// From now on, fills each block up to one of these limits, however slow the stream.
+    pub fn gather(&mut self, block_bytes: usize, most_rows: usize) {
+        (self.block_bytes, self.most_rows) = (block_bytes, Some(most_rows));
+    }
+
+    /// The stream from the next byte on.
+    pub fn into_stream(self) -> impl Read + Send {
+        let ahead = std::io::Cursor::new(
+            self.ahead()[..self.ahead().len() - usize::from(self.added_newline)].to_vec(),
+        );
+        ahead.chain(self.stream.unwrap_or_else(|| Box::new(std::io::empty())))
+    }
+
+    /// The bytes that come next, as far as they have been read.
+    pub fn ahead(&self) -> &[u8] {
+        &self.ahead.bytes()[self.start..]
+    }
+
+    /// Whether [`BlockReader::ahead`] is all that is left.
+    pub fn has_ended(&self) -> bool {
+        self.stream.is_none()
+    }
+
+    /// Whether the stream has ended without a newline.
+    pub fn added_newline(&self) -> bool {
+        self.added_newline
+    }
+
+    /// Reads at least `more` bytes ahead, unless the stream ends.
+    pub fn read_ahead(&mut self, more: usize) -> Result<()> {
+        let mut ahead = std::mem::take(&mut self.ahead);
+        ahead.bytes_mut().copy_within(self.start.., 0);
+        ahead.truncate(ahead.len() - std::mem::take(&mut self.start));
+        let result = self.read(&mut ahead, more, more.max(self.block_bytes / 8));
+        self.ahead = ahead;
+        result
+    }
+
+    /// Passes over `len` of the bytes ahead.
+    pub fn skip(&mut self, len: usize) {
+        self.lines += count_lines(&self.ahead()[..len]) as u64;
+        self.start += len;
+    }
+
+    /// The next line with its newline, whatever quotes it holds.
+    pub fn peek_line(&mut self) -> Result<Option<&[u8]>> {
+        loop {
+            match memchr(b'\n', self.ahead()) {
+                Some(newline) => return Ok(Some(&self.ahead()[..=newline])),
+                None if self.has_ended() => return Ok(None),
+                None if self.ahead().len() > MAX_ROW_BYTES => {
+                    return Err(
+                        self.endless_row(self.ahead(), Dialect::new(Delimiter::Absent, false))
+                    );
+                }
+                None => self.read_ahead(self.ahead().len().max(1))?,
+            }
+        }
+    }
+
+    /// Passes over `count` lines that are not blank.
+    pub fn skip_lines(&mut self, mut count: usize, plain: Dialect) -> Result<()> {
+        while count > 0
+            && let Some(line) = self.peek_line()?
+        {
+            count -= usize::from(!plain.is_blank(line));
+            let len = line.len();
+            self.skip(len);
+        }
+        Ok(())
+    }
+
+    /// The file and line of what comes next.
+    pub fn place(&self) -> String {
+        format!("{}, line {}", self.origin, self.lines + 1)
+    }
+
+    /// Fills `block` with the next rows. Returns false at the end of the stream.
+    pub fn next_block(&mut self, schema: &Schema, block: &mut Block) -> Result<bool> {
+        let text = &mut block.text;
+        text.clear();
+        let mut end = 0;
+        while end == 0 {
+            let exhausted = self.has_ended() && self.ahead().is_empty();
+            if exhausted && text.is_empty() {
+                return Ok(false);
+            }
+            if exhausted || text.len() > MAX_ROW_BYTES {
+                return Err(self.endless_row(text.bytes(), schema.dialect));
+            }
+            // A long row doubles the text each time, so that the searches stay linear.
+            let least = text.len().clamp(1, MAX_ROW_BYTES + 1 - text.len());
+            let most = least.max(self.block_bytes);
+            let taken = self.ahead().len().min(most);
+            text.extend(&self.ahead()[..taken]);
+            self.start += taken;
+            if taken < most && !self.has_ended() {
+                // Whole rows that are here already do not wait for a slow pipe.
+                let ready = taken > 0 && schema.dialect.whole_rows(text.bytes()) > 0;
+                if self.most_rows.is_some() {
+                    self.read(text, most - taken, most - taken)?;
+                } else if !ready {
+                    self.read(text, least, most)?;
+                }
+            }
+            end = schema.dialect.whole_rows(text.bytes());
+        }
+
+        let mut lines = count_lines(&text.bytes()[..end]);
+        while lines * schema.width > MAX_BLOCK_FIELDS
+            || self.most_rows.is_some_and(|most| lines > most)
+        {
+            match schema.dialect.whole_rows(&text.bytes()[..end / 2]) {
+                0 => break,
+                half => (end, lines) = (half, count_lines(&text.bytes()[..half])),
+            }
+        }
+        self.put_back(&text.bytes()[end..]);
+        text.truncate(end);
+        block.origin.clone_from(&self.origin);
+        block.lines_before = self.lines;
+        self.lines += lines as u64;
+        Ok(true)
+    }
+
+    /// Returns the unused end of a block. If bytes are still ahead, it came from just there.
+    fn put_back(&mut self, unused: &[u8]) {
+        if self.start >= unused.len() && !self.ahead().is_empty() {
+            self.start -= unused.len();
+        } else {
+            debug_assert!(self.ahead().is_empty());
+            self.ahead.clear();
+            self.ahead.extend(unused);
+            self.start = 0;
+        }
+    }
+
+    /// Appends between `least` and `most` bytes, or the stream's end with a last newline.
+    fn read(&mut self, text: &mut Buffer, least: usize, most: usize) -> Result<()> {
+        let before = text.len();
+        while let Some(stream) = &mut self.stream
+            && text.len() - before < least
+        {
+            let wanted = before + most - text.len();
+            match stream.read(&mut text.room(wanted)[..wanted]) {
+                Ok(0) => {
+                    self.stream = None;
+                    if text.bytes().last().is_some_and(|&byte| byte != b'\n') {
+                        text.push(b'\n');
+                        self.added_newline = true;
+                    }
+                }
+                Ok(read) => text.advance(read),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => {
+                    let line = self.lines + count_lines(text.bytes()) as u64 + 1;
+                    return Err(error).context(format!("{}, line {line}", self.origin));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The error for `row`, which comes next and does not end.
+    pub fn endless_row(&self, row: &[u8], dialect: Dialect) -> Error {
+        let limit = byte_size(MAX_ROW_BYTES as u64);
+        let place = |at| {
+            format!("{}, line {}", self.origin, self.lines + count_lines(&row[..at]) as u64 + 1)
+        };
+        match dialect.quoted_stretches(row, 0).last() {
+            Some((open, None)) => anyhow!(
+                "{}: the quote that opens {} is not closed {}. Close it, or give --no-quotes if \
+                 quotes are ordinary text here. (Under Hadoop, a split may have cut the row at a \
+                 quoted newline, which Streaming cannot carry.)",
+                place(open),
+                excerpt(row[open..].split(|&byte| byte == b'\n').next().unwrap_or_default()),
+                if row.len() > MAX_ROW_BYTES {
+                    format!("within the row limit of {limit}")
+                } else {
+                    "before the input ends".into()
+                },
+            ),
+            _ => anyhow!(
+                "{}: the row is longer than the limit of {limit}. Check that this is delimited \
+                 text whose lines end in LF or CRLF.",
+                place(0)
+            ),
+        }
+    }
+}
+
+pub(super) fn count_lines(text: &[u8]) -> usize {
+    memchr_iter(b'\n', text).count()
+}

@@ -1,0 +1,19 @@
+//! Delimited text, from bytes to keys and output fields.
+//!
+//! A [`BlockReader`] cuts a stream into [`Block`]s of whole rows. A [`RowIndex`] finds a block's
+//! fields. The keys of those rows, and the fields that a [`Projection`] picks, each fill a
+//! [`Column`].
+
+mod block;
+mod column;
+mod keys;
+mod project;
+mod rows;
+pub mod signature;
+pub mod sniff;
+
+pub use block::{BLOCK_BYTES, Block, BlockReader, MAX_ROW_BYTES};
+pub use column::{Cells, Column};
+pub use project::Projection;
+pub use rows::{RowIndex, RowRules, Rows};
+pub use signature::BOM;

@@ -1,0 +1,130 @@
+//! Tells the delimiter from a file's first rows.
+
+use anyhow::{Result, bail};
+
+use crate::dialect::{Delimiter, closing_quote};
+use crate::schema::TableSpec;
+
+/// How many rows decide a side's delimiter and width.
+pub const SAMPLE_ROWS: usize = 100;
+
+const CANDIDATES: [u8; 4] = *b"\t,;|";
+
+impl TableSpec {
+    fn may_separate(&self, byte: u8) -> bool {
+        self.delimiter.map_or(CANDIDATES.contains(&byte), |delimiter| delimiter.is(byte))
+    }
+
+    /// Whether `--skip-empty-rows` drops this line, under any delimiter that it may have.
+    pub fn skips_as_empty(&self, line: &[u8]) -> bool {
+        self.skip_empty_rows
+            && line.iter().all(|&byte| self.may_separate(byte) || b"\r\n".contains(&byte))
+    }
+}
+
+/// What one row shows, before its delimiter is known.
+#[derive(Clone, Debug, Default)]
+pub struct RowSample {
+    /// With the line end.
+    pub len: usize,
+    pub blank: bool,
+    /// CRs outside quotes with no LF behind them.
+    pub bare_returns: usize,
+    /// Occurrences outside quotes of each of the candidates.
+    counts: [usize; CANDIDATES.len()],
+    hive: bool,
+    /// Whether the row's only tab is its last byte.
+    ends_in_tab: bool,
+}
+
+impl RowSample {
+    /// Looks at the first row of `text`. Returns `None` if it needs more text to do so.
+    ///
+    /// Quotes count where they enclose a whole field under some candidate delimiter.
+    pub fn of_first_row(text: &[u8], table: &TableSpec, is_all: bool) -> Option<Self> {
+        let separates = |byte: u8| table.may_separate(byte);
+        let quotes = table.plain_dialect().quotes;
+        let mut row_sample = Self::default();
+        let mut at = 0;
+        loop {
+            match *text.get(at)? {
+                b'\n' => break,
+                b'\r' => row_sample.bare_returns += usize::from(*text.get(at + 1)? != b'\n'),
+                1 => row_sample.hive = true,
+                b'"' if quotes && !row_sample.hive && (at == 0 || separates(text[at - 1])) => {
+                    match closing_quote(text, at) {
+                        Some(close) => {
+                            let next = *text.get(close + 1)?;
+                            if separates(next) || b"\t\r\n".contains(&next) {
+                                at = close;
+                            }
+                        }
+                        None if is_all => {}
+                        None => return None,
+                    }
+                }
+                byte => {
+                    if let Some(candidate) = CANDIDATES.iter().position(|&known| known == byte) {
+                        row_sample.counts[candidate] += 1;
+                    }
+                }
+            }
+            at += 1;
+        }
+        let row = text[..at].strip_suffix(b"\r").unwrap_or(&text[..at]);
+        row_sample.len = at + 1;
+        row_sample.blank = table.plain_dialect().is_blank(row) || table.skips_as_empty(row);
+        row_sample.ends_in_tab = row.ends_with(b"\t") && !row[..row.len() - 1].contains(&b'\t');
+        Some(row_sample)
+    }
+}
+
+/// The delimiter of `rows`, and whether each ends in the tab that Hadoop adds.
+pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)> {
+    let all_end_in_tab = !rows.is_empty() && rows.iter().all(|row| row.ends_in_tab);
+    if let Some(given) = table.delimiter {
+        return Ok((given, all_end_in_tab && !given.is(b'\t')));
+    }
+    if rows.iter().any(|row| row.hive) {
+        return Ok((Delimiter::HIVE, all_end_in_tab));
+    }
+    let mut occurring: Vec<usize> = (0..CANDIDATES.len())
+        .filter(|&candidate| rows.iter().any(|row| row.counts[candidate] > 0))
+        .collect();
+    let hadoop_tab = all_end_in_tab && occurring.len() > 1;
+    if hadoop_tab {
+        occurring.retain(|&candidate| candidate != 0);
+    } else if !rows.is_empty() && rows.iter().all(|row| row.counts[0] > 0) {
+        return Ok((Delimiter::TAB, false));
+    }
+    let even: Vec<usize> = (occurring.iter().copied())
+        .filter(|&candidate| {
+            rows.iter().all(|row| row.counts[candidate] == rows[0].counts[candidate])
+        })
+        .collect();
+    let delimiter = |candidate: usize| Delimiter::Byte(CANDIDATES[candidate]);
+    match (occurring.as_slice(), even.as_slice()) {
+        ([], _) => Ok((Delimiter::Absent, false)),
+        (&[only], _) | (_, &[only]) => Ok((delimiter(only), hadoop_tab)),
+        _ => {
+            let rivals = if even.is_empty() { occurring } else { even };
+            let names: Vec<_> = rivals.iter().map(|&rival| delimiter(rival).to_string()).collect();
+            bail!(
+                "the delimiter could be {}. Name it, as in --{side}-delimiter {}, or pass over \
+                 title rows with --{side}-skip-rows N.",
+                names.join(" or "),
+                names[0],
+                side = table.side
+            )
+        }
+    }
+}
+
+/// `own`, if `rows` plainly have that delimiter instead of `assumed`.
+pub fn contradiction(rows: &[RowSample], own: Delimiter, assumed: Delimiter) -> Option<Delimiter> {
+    let assumed_occurs = CANDIDATES
+        .iter()
+        .position(|&candidate| assumed == Delimiter::Byte(candidate))
+        .is_some_and(|candidate| rows.iter().all(|row| row.counts[candidate] > 0));
+    (own != assumed && own != Delimiter::Absent && !assumed_occurs).then_some(own)
+}

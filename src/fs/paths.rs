@@ -1,0 +1,94 @@
+//! The paths in a job's settings, and which of them a task's file lies under.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::glob;
+use super::list::list_all;
+use super::location::Location;
+use crate::streaming::{Conf, TaskEnv};
+
+/// Hadoop's lists of paths: commas separate them, except inside a glob's braces.
+pub fn split_paths(list: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let separates = |character| {
+        depth += i32::from(character == '{') - i32::from(character == '}');
+        character == ',' && depth == 0
+    };
+    list.split(separates).filter(|path| !path.is_empty()).collect()
+}
+
+/// `path` as the job's client would have understood it.
+pub fn qualify(task: TaskEnv, path: &str) -> Location {
+    let location = Location::parse(path);
+    match (&location, task.setting("mapreduce.job.working.dir").map(Location::parse)) {
+        (Location::Local(_), Some(folder)) if !path.starts_with("file:") => {
+            folder.with_path(&normalise(&folder.path().join(path)))
+        }
+        _ => location.with_path(&normalise(location.path())),
+    }
+}
+
+/// A local path or `file:` URI as Hadoop qualifies it, without following links.
+pub fn absolute(path: &str) -> Result<PathBuf> {
+    match Location::parse(path) {
+        remote @ Location::Hadoop(_) => {
+            bail!("{remote} is not a local path, and only those are supported")
+        }
+        local => Ok(normalise(&std::path::absolute(local.path())?)),
+    }
+}
+
+fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}
+
+impl Location {
+    /// Whether `file` is this path or lies below it, by whole names. This path may be a glob.
+    ///
+    /// Hosts are compared only where both have one, and a path without a scheme fits any
+    /// file system. A relative path, which no working directory has resolved, fits at any depth.
+    pub fn covers(&self, file: &Location) -> bool {
+        let same_system = match (self.system(), file.system()) {
+            (Some((scheme, host)), Some((other_scheme, other_host))) => {
+                let name = |host: &str| host.split(':').next().map(str::to_ascii_lowercase);
+                scheme == other_scheme
+                    && (host.is_empty() || other_host.is_empty() || name(host) == name(other_host))
+            }
+            (own, _) => own.is_none(),
+        };
+        let pattern = self.path().to_string_lossy();
+        let fits = |folder: &Path| {
+            folder == self.path() || glob::matches(&pattern, self.path().is_relative(), folder)
+        };
+        same_system && file.path().ancestors().any(fits)
+    }
+}
+
+pub fn job_inputs(task: TaskEnv) -> Vec<Location> {
+    task.input_paths().iter().map(Location::parse).collect()
+}
+
+/// The files that the job reads, as far as the task can tell. `own` is the task's file.
+pub fn job_files(task: TaskEnv, own: &Location) -> Result<Vec<Location>> {
+    let inputs = job_inputs(task);
+    if inputs.iter().all(|input| input == own) {
+        return Ok(vec![own.clone()]);
+    }
+    let recursive =
+        task.conf().flag("mapreduce.input.fileinputformat.input.dir.recursive") == Some(true);
+    Ok(list_all(
+        &inputs,
+        if recursive { super::SubFolders::Read } else { super::SubFolders::Skip },
+    )?
+    .files)
+}

@@ -1,0 +1,137 @@
+//! Keys: byte strings that are equal when rows match, and that sort as their fields do.
+//!
+//! A missing key is empty. The parts of a composite key each end in NUL, and have their own
+//! bytes 0 and 1 escaped.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use super::number;
+use crate::base::{Buffer, Piece, excerpt};
+
+/// Ends each part of a composite key.
+pub const PART_END: u8 = 0;
+/// Stands before a byte of a part that could be taken for its end.
+pub const KEY_ESCAPE: u8 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KeyRules {
+    /// How many fields make a key.
+    pub parts: usize,
+    pub ignore_case: bool,
+    pub trim: bool,
+    pub numeric: bool,
+    pub match_nulls: bool,
+    /// Spellings of a missing value besides the empty string and `\N`.
+    pub nulls: Vec<Vec<u8>>,
+}
+
+impl KeyRules {
+    /// With `match_nulls`, the end mark keeps a key of missing parts from being empty.
+    pub fn marks_part_ends(&self) -> bool {
+        self.parts > 1 || self.match_nulls
+    }
+
+    /// Appends one part of a key. Returns false if its value is missing.
+    #[inline(always)]
+    pub fn push_part<const ESCAPED: bool>(&self, mut value: Piece, out: &mut Buffer) -> bool {
+        if self.trim && value.bytes().trim_ascii().len() != value.len() {
+            value = Piece::new(value.bytes().trim_ascii());
+        }
+        let present = !self.is_missing(value.bytes());
+        let start = out.len();
+        if present && !(self.numeric && number::encode(value.bytes(), out)) {
+            if self.ignore_case { fold_case(value, out) } else { out.put(value) }
+        }
+        if self.marks_part_ends() {
+            if ESCAPED {
+                escape_from(start, out);
+            }
+            out.push(PART_END);
+        }
+        present
+    }
+
+    #[inline(always)]
+    pub fn is_missing(&self, value: &[u8]) -> bool {
+        let spelled = |null: &Vec<u8>| match self.ignore_case {
+            true => null.eq_ignore_ascii_case(value),
+            false => null == value,
+        };
+        matches!(value, b"" | br"\N") || self.nulls.iter().any(spelled)
+    }
+
+    /// The key of a row whose key fields have these values.
+    pub fn key_of(&self, values: &[impl AsRef<[u8]>]) -> Vec<u8> {
+        let mut key = Buffer::default();
+        let mut complete = true;
+        for value in values {
+            complete &= self.push_part::<true>(Piece::new(value.as_ref()), &mut key);
+        }
+        if complete || self.match_nulls { key.bytes().to_vec() } else { Vec::new() }
+    }
+
+    /// Values that have `key` as their key.
+    pub fn values_of(&self, key: &[u8]) -> Vec<Vec<u8>> {
+        let parts = match key.split_last() {
+            Some((_, parts)) if self.marks_part_ends() => {
+                parts.split(|&byte| byte == PART_END).map(unescape).collect()
+            }
+            _ => vec![key.to_vec()],
+        };
+        match self.numeric {
+            true => parts.iter().map(|part| number::decode(part).unwrap_or_default()).collect(),
+            false => parts,
+        }
+    }
+
+    /// The key's values with `separator` between them.
+    pub fn text_of<'a>(&self, key: &'a [u8], separator: u8) -> Cow<'a, [u8]> {
+        if self.marks_part_ends() || self.numeric {
+            self.values_of(key).join(&separator).into()
+        } else {
+            key.into()
+        }
+    }
+
+    /// `key` as a message shows it.
+    pub fn show(&self, key: &[u8]) -> String {
+        excerpt(&self.values_of(key).join(&b", "[..]))
+    }
+}
+
+/// Folds to upper case, as `sort -f` does, so that its output counts as sorted.
+#[inline(always)]
+fn fold_case(value: Piece, out: &mut Buffer) {
+    const HIGH_BITS: u128 = u128::MAX / 0xff * 0x80;
+    if value.len() <= Piece::WORD && value.word() & HIGH_BITS == 0 {
+        let upper = value.word().to_le_bytes().map(|byte| byte.to_ascii_uppercase());
+        out.room(Piece::WORD)[..Piece::WORD].copy_from_slice(&upper);
+        out.advance(value.len());
+    } else if value.bytes().is_ascii() {
+        let start = out.len();
+        out.put(value);
+        out.bytes_mut()[start..].make_ascii_uppercase();
+    } else {
+        // Through lower case, so that letters with two capital or two small forms meet.
+        out.extend(&value.bytes().to_lowercase().to_uppercase());
+    }
+}
+
+fn escape_from(start: usize, out: &mut Buffer) {
+    let part = out.bytes()[start..].to_vec();
+    out.truncate(start);
+    for byte in part {
+        if byte <= KEY_ESCAPE { out.extend(&[KEY_ESCAPE, byte + 1]) } else { out.push(byte) }
+    }
+}
+
+fn unescape(part: &[u8]) -> Vec<u8> {
+    let mut bytes = part.iter().copied();
+    std::iter::from_fn(|| match bytes.next()? {
+        KEY_ESCAPE => Some(bytes.next()?.wrapping_sub(1)),
+        byte => Some(byte),
+    })
+    .collect()
+}

@@ -1,0 +1,14 @@
+//! Descriptions of tables and of their keys.
+//!
+//! A [`TableSpec`] is what the options say of a table. A [`Schema`] is all that is known of it once
+//! its first rows are read. [`KeyRules`] say how its key fields compare.
+
+mod key;
+mod number;
+mod spec;
+mod table;
+
+pub use key::{KEY_ESCAPE, KeyRules, PART_END};
+pub use number::is_number;
+pub use spec::TableSpec;
+pub use table::{Schema, loose_name};

@@ -1,0 +1,105 @@
+//! A side's layout, from the heads of its first files and from the options.
+
+use anyhow::{Context, Result, ensure};
+
+use super::head::Head;
+use crate::base::plural;
+use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
+use crate::format::text::sniff;
+use crate::format::text::sniff::SAMPLE_ROWS;
+use crate::schema::{Schema, TableSpec};
+
+/// The layout of a side that starts with these files.
+pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Schema> {
+    let origin = heads.first().map_or(name, |head| head.reader.origin());
+    let (delimiter, hadoop_tab) = delimiter_of(heads, table)?;
+    let dialect = table.dialect(delimiter);
+    let mut schema = Schema { hadoop_tab, ..Schema::new(table.side, origin, dialect, 1) };
+    schema.header_row.clone_from(&table.header_row);
+    let mut rows = Vec::new();
+    for head in heads {
+        let mut own = head.rows(dialect, hadoop_tab).into_iter();
+        if let Some(header) = table.header.then(|| own.next()).flatten() {
+            schema.header_row.get_or_insert_with(|| header.to_vec());
+        }
+        rows.extend(own);
+    }
+    rows.truncate(SAMPLE_ROWS);
+    // Hints need no more than the start of a row.
+    schema.sample = rows.iter().map(|row| row[..row.len().min(4096)].to_vec()).collect();
+    schema.trailing = trailing_delimiters(&schema, &rows, table);
+    let surplus =
+        |row: &[u8]| (row.len() - dialect.without_trailing(row).len()).min(schema.trailing);
+    let widest = rows.iter().map(|row| width_of(dialect, row) - surplus(row)).max().unwrap_or(0);
+    let limit = table.fields.unwrap_or(MAX_FIELDS + 1);
+    let header = schema.header().map(|row| dialect.values(row, Some(limit)));
+    if let (Some(header), Some(columns)) = (&header, &table.columns) {
+        ensure!(
+            header.len() == columns.len(),
+            "{origin}: the header has {}, but --{}-columns gives {}",
+            plural(header.len(), "field"),
+            table.side,
+            plural(columns.len(), "name")
+        );
+    }
+    schema.names = table.columns.clone().or(header);
+    let stated = table.fields.or(schema.names.as_ref().map(Vec::len)).or(table.width);
+    schema.verbatim = table.verbatim;
+    schema.width = stated.unwrap_or(widest).max(1);
+    schema.rest = table.fields.is_some();
+    schema.is_unknown = stated.is_none() && heads.is_empty();
+    ensure!(
+        schema.width <= MAX_FIELDS,
+        "{origin}: a row has more than the limit of {MAX_FIELDS} fields (delimiter: {delimiter}). \
+         Give --{}-fields N to take the rest of the row as one field.",
+        table.side
+    );
+    ensure!(
+        schema.width == 1 || delimiter != Delimiter::Absent || heads.is_empty(),
+        "{origin}: the options give it {}, but its first rows have no delimiter. Give --{}-delimiter.",
+        plural(schema.width, "field"),
+        table.side
+    );
+    if let Some(names) = &mut schema.names {
+        names.resize(schema.width, Vec::new());
+    }
+    Ok(schema)
+}
+
+fn width_of(dialect: Dialect, row: &[u8]) -> usize {
+    dialect.split_fields(row, Some(MAX_FIELDS + 1)).len()
+}
+
+/// With whether rows end in Hadoop's tab. The first file that shows a delimiter decides, and
+/// [`Head::admit`] holds the others to it.
+fn delimiter_of(heads: &[Head], table: &TableSpec) -> Result<(Delimiter, bool)> {
+    let mut verdict = sniff::decide(&[], table)?;
+    for head in heads {
+        verdict = head.verdict(table).context(head.reader.origin().to_owned())?;
+        if verdict.0 != Delimiter::Absent {
+            break;
+        }
+    }
+    Ok((verdict.0, verdict.1 && !table.verbatim))
+}
+
+/// As many as end the header, if no row has anything behind the last name. The option means one
+/// at least.
+fn trailing_delimiters(schema: &Schema, rows: &[&[u8]], table: &TableSpec) -> usize {
+    let dialect = schema.dialect;
+    if table.verbatim || !matches!(dialect.delimiter, Delimiter::Byte(_)) {
+        return 0;
+    }
+    let header = schema.header_row.as_deref().unwrap_or_default();
+    let in_header = header.len() - dialect.without_trailing(header).len();
+    let filled = |row: &[u8]| width_of(dialect, dialect.without_trailing(row));
+    match (table.trailing, &table.columns, table.fields) {
+        (true, ..) => in_header.max(1),
+        (_, None, None)
+            if in_header > 0 && rows.iter().all(|row| filled(row) <= filled(header)) =>
+        {
+            in_header
+        }
+        _ => 0,
+    }
+}

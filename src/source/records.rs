@@ -1,0 +1,230 @@
+//! A SequenceFile's records as rows: the key is field 1, and the value's fields follow.
+
+use std::collections::VecDeque;
+use std::io::{self, Cursor, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::files::FileSource;
+use crate::base::{Buffer, excerpt, parse_count};
+use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
+use crate::format::seqfile::{Header, Kinds, Reader, Writable};
+use crate::format::text::BlockReader;
+use crate::format::text::sniff::SAMPLE_ROWS;
+use crate::schema::{Schema, TableSpec};
+
+/// Metadata by which our own files say what their values' text is.
+const VERSION: (&str, &[u8]) = ("mrjoin.version", b"1");
+const DELIMITER: &str = "mrjoin.delimiter";
+const QUOTES: &str = "mrjoin.quotes";
+const FIELDS: &str = "mrjoin.fields";
+const REST: &str = "mrjoin.rest";
+const NAMES: &str = "mrjoin.names";
+
+/// The metadata for records made from rows of `schema`, with field `key` taken out as the key.
+pub fn describe(schema: &Schema, key: usize) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+    let mut metadata = vec![
+        (VERSION.0, VERSION.1.to_vec()),
+        (DELIMITER, schema.dialect.delimiter.to_string().into()),
+        (QUOTES, schema.dialect.quotes.to_string().into()),
+        (FIELDS, schema.width.to_string().into()),
+        (REST, (schema.rest && key + 1 < schema.width).to_string().into()),
+    ];
+    if let Some(mut names) = schema.names.clone() {
+        names[..=key].rotate_right(1);
+        let mut row = Buffer::default();
+        for name in names {
+            Dialect::CSV.write(&name, false, &mut row)?;
+            row.push(b',');
+        }
+        metadata.push((NAMES, row.bytes()[..row.len() - 1].to_vec()));
+    }
+    Ok(metadata.into_iter().map(|(name, value)| (name.into(), value)).collect())
+}
+
+/// How a side's records become rows.
+#[derive(Clone, Debug)]
+pub struct RecordRows {
+    pub kinds: Kinds,
+    /// Of the values. Where it has no delimiter, the rows have tabs.
+    values: Dialect,
+    has_value: bool,
+    /// Says all that there is to say of the rows.
+    pub table: TableSpec,
+}
+
+impl RecordRows {
+    /// Options win over the file's metadata, and that over what `sample` of values shows.
+    pub fn new(name: &str, header: &Header, sample: &[Vec<u8>], given: &TableSpec) -> Result<Self> {
+        let mut table =
+            TableSpec { header: false, header_row: None, skip_rows: 0, ..given.clone() };
+        let mut width = None;
+        if let Some(version) = header.metadata(VERSION.0) {
+            ensure!(
+                version == VERSION.1,
+                "{name} was written by a later mrjoin, in version {} of its metadata",
+                excerpt(version)
+            );
+            let damaged = || format!("{name}: its mrjoin metadata is damaged");
+            let stored = Delimiter::parse(header.metadata(DELIMITER).unwrap_or_default())
+                .with_context(damaged)?;
+            if *table.delimiter.get_or_insert(stored) == stored && table.fields.is_none() {
+                width = Some(
+                    parse_count(header.metadata(FIELDS).unwrap_or_default(), 1, MAX_FIELDS)
+                        .with_context(damaged)?,
+                );
+                table.no_quotes |= header.metadata(QUOTES) == Some(b"false");
+                table.fields = width.filter(|_| header.metadata(REST) == Some(b"true"));
+                table.columns = table
+                    .columns
+                    .or(header.metadata(NAMES).map(|row| Dialect::CSV.values(row, None)));
+            }
+        }
+        let has_value = header.kinds[1] != Writable::Null && width != Some(1);
+        if table.delimiter.is_none() && matches!(header.kinds[1], Writable::Text | Writable::Bytes)
+        {
+            let text = Cursor::new([b"\n".to_vec(), sample.join(&b'\n')].concat());
+            let unknown =
+                TableSpec { side: table.side, no_quotes: table.no_quotes, ..TableSpec::default() };
+            table.delimiter = Some(
+                FileSource::of_reader(BlockReader::new(name, Box::new(text), 1 << 16), &unknown)?
+                    .schema
+                    .dialect
+                    .delimiter,
+            );
+        }
+        let values = table.plain_dialect();
+        if values.delimiter == Delimiter::Absent {
+            table.delimiter = Some(Delimiter::TAB);
+        }
+        table.width = table.width.or(width);
+        table.verbatim = true;
+        Ok(Self { kinds: header.kinds, values, has_value, table })
+    }
+
+    /// Appends the row for a record. `text` is for its own use.
+    #[inline]
+    pub fn write(
+        &self,
+        key: &[u8],
+        value: &[u8],
+        text: &mut Vec<u8>,
+        out: &mut Buffer,
+    ) -> Result<()> {
+        let dialect = self.table.plain_dialect();
+        let has_key = self.kinds[0] != Writable::Null;
+        if has_key {
+            text.clear();
+            self.kinds[0].display_raw(key, text)?;
+            dialect.write(text, false, out)?;
+        }
+        if self.has_value {
+            if has_key {
+                out.push(dialect.delimiter.written());
+            }
+            text.clear();
+            self.kinds[1].display_raw(value, text)?;
+            if self.values.delimiter == Delimiter::Absent {
+                dialect.write(&self.values.value(text), false, out)?;
+            } else {
+                if memchr::memchr2(b'\n', b'"', text).is_some() && !is_one_row(dialect, text) {
+                    bail!(
+                        "the value of the key {} has a line break or an open quote, so it is not one row. \
+                         Give --{}-delimiter none to take each value as one field.",
+                        self.kinds[0].show(key),
+                        self.table.side
+                    );
+                }
+                out.extend(text);
+            }
+        }
+        out.push(b'\n');
+        Ok(())
+    }
+}
+
+fn is_one_row(dialect: Dialect, text: &[u8]) -> bool {
+    matches!(dialect.split_rows(&[text, b"\n"].concat())[..], [row] if row.len() > text.len())
+}
+
+/// A SequenceFile as a stream of rows.
+pub struct RowStream<R> {
+    reader: Reader<R>,
+    pub rows: RecordRows,
+    /// Records that were read to see their delimiter.
+    sampled: VecDeque<(Vec<u8>, Vec<u8>)>,
+    text: Vec<u8>,
+    ready: Buffer,
+    taken: usize,
+}
+
+impl<R: Read> RowStream<R> {
+    /// `known` is how an earlier file of the same side is read.
+    pub fn new(
+        name: &str,
+        stream: R,
+        given: &TableSpec,
+        known: Option<&RecordRows>,
+    ) -> Result<Self> {
+        let mut reader = Reader::new(name, stream)?;
+        let (mut sampled, mut bytes) = (VecDeque::new(), 0);
+        while sampled.len() < SAMPLE_ROWS && bytes < 16 << 20 && reader.advance()? {
+            let (key, value) = reader.record()?;
+            bytes += key.len() + value.len();
+            sampled.push_back((key.to_vec(), value.to_vec()));
+        }
+        let values: Vec<_> = sampled.iter().map(|(_, value)| value.clone()).collect();
+        let own = RecordRows::new(name, &reader.header, &values, given);
+        let rows = match known {
+            Some(known) => {
+                let fits = |own: RecordRows| {
+                    let (table, first) = (&own.table, &known.table);
+                    let has_same_fields =
+                        table.width.zip(first.width).is_none_or(|(own, first)| own == first)
+                            && table
+                                .columns
+                                .as_ref()
+                                .zip(first.columns.as_ref())
+                                .is_none_or(|(own, first)| own == first);
+                    has_same_fields
+                        && (own.values == known.values
+                            || (own.values.delimiter == Delimiter::Absent && table.width.is_none()))
+                };
+                ensure!(
+                    known.kinds == reader.header.kinds && own.map_or(true, fits),
+                    "{name} has other classes, other fields or another delimiter than the side's first file"
+                );
+                known.clone()
+            }
+            None => own?,
+        };
+        Ok(Self { reader, rows, sampled, text: Vec::new(), ready: Buffer::default(), taken: 0 })
+    }
+
+    /// Whether the file has records or metadata to tell its layout by.
+    pub fn shows_schema(&self) -> bool {
+        !self.sampled.is_empty() || self.rows.table.width.is_some()
+    }
+
+    fn refill(&mut self, wanted: usize) -> Result<()> {
+        self.ready.clear();
+        self.taken = 0;
+        for (key, value) in self.sampled.drain(..) {
+            self.rows.write(&key, &value, &mut self.text, &mut self.ready)?;
+        }
+        while self.ready.len() < wanted && self.reader.advance()? {
+            let (key, value) = self.reader.record()?;
+            self.rows.write(key, value, &mut self.text, &mut self.ready)?;
+        }
+        Ok(())
+    }
+}
+
+impl<R: Read> Read for RowStream<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.taken == self.ready.len() {
+            self.refill(buffer.len()).map_err(|error| io::Error::other(format!("{error:#}")))?;
+        }
+        (&self.ready.bytes()[self.taken..]).read(buffer).inspect(|read| self.taken += read)
+    }
+}

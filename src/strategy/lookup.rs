@@ -1,0 +1,243 @@
+//! The lookup join: the right side stays in a MapFile, and each block of the left fetches
+//! the rows that it needs, in the order of their keys.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use anyhow::{Context as _, Result, bail};
+
+use crate::base::{Buffer, Side, lock, printable_path};
+use crate::format::seqfile::{Answers, DATA, MapFile, Writable};
+use crate::format::text::{Block, Cells};
+use crate::fs::Location;
+use crate::hints::{Misses, NULL_SPELLINGS};
+use crate::join::fields::Fields;
+use crate::join::{
+    Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, OutputBuffer, Usage,
+};
+use crate::sort::Probes;
+use crate::source::{FileSource, RecordRows, RowStream};
+
+/// How many ordinary blocks of the left side make one here. Each sweeps the MapFile once, so
+/// fewer and larger ones are faster.
+pub const BLOCKS: usize = 32;
+pub const BLOCK_ROWS: usize = 200_000;
+/// Every thread holds such a block, so by default there are only this many.
+pub const THREADS: usize = 2;
+
+/// For indexes and unpacked blocks, unless `--memory` is given.
+const MEMORY: u64 = 32 << 20;
+
+pub struct Lookup {
+    map: MapFile,
+    /// `None` if it has no record.
+    rows: Option<RecordRows>,
+    decoder: BatchDecoder,
+    origin: std::sync::Arc<str>,
+    block_bytes: usize,
+    matched_nulls: Mutex<BTreeSet<Vec<u8>>>,
+    met_padded_number: AtomicBool,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Desk {
+    probes: Probes,
+    answers: Answers,
+    fetched: Block,
+    /// For each row of `fetched`: its line, and its probe.
+    askers: Vec<(u64, usize)>,
+    batch: Batch,
+}
+
+pub fn data_files(folders: &[PathBuf]) -> Vec<Location> {
+    folders.iter().map(|folder| Location::Local(folder.join(DATA))).collect()
+}
+
+impl Lookup {
+    /// `source` has read the head of the data, and `decoder` is for its rows.
+    pub fn open(
+        folders: &[PathBuf],
+        index_every: usize,
+        source: &FileSource,
+        decoder: BatchDecoder,
+        right: &Fields,
+        spec: &JoinSpec,
+        context: &Context,
+    ) -> Result<Self> {
+        let map = MapFile::open(
+            folders,
+            index_every,
+            spec.memory.unwrap_or(context.memory.min(MEMORY)) as usize,
+        )?;
+        let name = printable_path(&folders[0]);
+        if let Some(option) = unserved(spec, right, map.header.kinds[0]) {
+            let data = match folders {
+                [_] => format!("its data file: --right {name}/{DATA}"),
+                _ => format!("the data files of all its parts: --right 'FOLDER/*/{DATA}'"),
+            };
+            bail!(Usage(format!(
+                "{name} is a MapFile, searched by its exact {} keys, which cannot serve {option}. To load it \
+                 whole instead, name {data}",
+                map.header.kinds[0].name()
+            )));
+        }
+        // The parts are never read as a stream, which is where their layouts would be compared.
+        for file in &data_files(folders)[1..] {
+            RowStream::new(
+                &file.to_string(),
+                file.open()?,
+                &spec.sides[Side::Right].table,
+                source.record_rows(),
+            )?;
+        }
+        Ok(Self {
+            map,
+            met_padded_number: AtomicBool::new(false),
+            rows: source.record_rows().cloned(),
+            decoder: decoder.without_keys(),
+            origin: format!("the rows fetched from {name}").into(),
+            block_bytes: context.block_bytes,
+            matched_nulls: Mutex::default(),
+        })
+    }
+
+    /// Whether `key` is a spelling of "no value" that has matched.
+    pub fn matched_null(&self, key: &[u8]) -> bool {
+        lock(&self.matched_nulls).contains(key)
+    }
+
+    pub fn hint(&self) -> Option<String> {
+        self.met_padded_number.load(Relaxed).then(|| "left keys with leading zeros or a + cannot match the MapFile's keys, which are numbers; give --numeric".into())
+    }
+
+    /// Writes the output for a cut block of the left side.
+    pub fn join(
+        &self,
+        left: &Batch,
+        spec: &JoinSpec,
+        emitter: &Emitter,
+        desk: &mut Desk,
+        misses: &Mutex<Misses>,
+        out: &mut OutputBuffer,
+    ) -> Result<Counts> {
+        let mut sampled = false;
+        self.fetch(left.keys(), spec, desk)?;
+        let (mut counts, mut scratch) = (Counts::default(), Buffer::default());
+        for (row, fragment) in left.fragments().iter().enumerate() {
+            let Some(probe) = desk.probes.position(row).filter(|&probe| desk.answers.has(probe))
+            else {
+                sampled = sampled || lock(misses).note([left.keys().get(row).bytes()].into_iter());
+                counts[Count::LeftUnmatched] += 1;
+                counts[Count::OutputRows] +=
+                    emitter.alone(Side::Left, fragment, &mut scratch, out)?;
+                continue;
+            };
+            counts[Count::LeftJoined] += 1;
+            if emitter.kind.keeps_matched() {
+                desk.answers.for_each(probe, |right| {
+                    counts[Count::OutputRows] += 1;
+                    emitter.pair(fragment, right, out)
+                })?;
+            }
+        }
+        Ok(counts)
+    }
+
+    fn fetch(&self, keys: Cells, spec: &JoinSpec, desk: &mut Desk) -> Result<()> {
+        let Desk { probes, answers, fetched, askers, batch } = desk;
+        probes.clear();
+        answers.clear();
+        for key in keys.iter() {
+            probes.push(self.stored_key(key.bytes(), spec, &mut [0; 8]));
+        }
+        probes.seal();
+
+        let mut is_answered = vec![false; probes.keys().len()];
+        let mut cut = |fetched: &mut Block, askers: &mut Vec<(u64, usize)>| {
+            fetched.origin.clone_from(&self.origin);
+            self.decoder.decode(fetched, batch)?;
+            fetched.text.clear();
+            // Skipped bad rows leave gaps, which their lines show.
+            let (rows, mut askers) = (batch.rows(), askers.drain(..));
+            for (row, fragment) in batch.fragments().iter().enumerate() {
+                let (_, probe) = askers
+                    .find(|(line, _)| *line == rows.line(row))
+                    .context("a fetched row has no probe")?;
+                let repeats = std::mem::replace(&mut is_answered[probe], true);
+                if repeats && spec.unique {
+                    return Err(spec.repeated_key(
+                        &self.origin,
+                        &spec.keys.key_of(&[rows.field(row, 0).bytes()]),
+                    ));
+                }
+                if !(repeats && spec.kind.is_filter()) {
+                    answers.push(probe, fragment)?;
+                }
+            }
+            Ok(())
+        };
+        let (mut text, mut lines) = (Vec::new(), 0);
+        self.map.find_all(probes.keys(), |probe, key, value| {
+            let start = fetched.text.len();
+            if key.len() <= 4 && NULL_SPELLINGS.iter().any(|null| null.as_bytes() == key) {
+                lock(&self.matched_nulls).insert(key.into());
+            }
+            let rows = self.rows.as_ref().context("the MapFile has changed during the join")?;
+            rows.write(key, value, &mut text, &mut fetched.text)
+                .with_context(|| self.origin.clone())?;
+            askers.push((lines, probe));
+            lines += memchr::memchr_iter(b'\n', &fetched.text.bytes()[start..]).count() as u64;
+            if fetched.text.len() >= self.block_bytes {
+                cut(fetched, askers)?;
+                lines = 0;
+            }
+            Ok(())
+        })?;
+        cut(fetched, askers)?;
+        answers.seal(probes.keys().len());
+        Ok(())
+    }
+
+    /// The stored key that matches `key`, if there can be one.
+    #[inline]
+    fn stored_key<'a>(
+        &self,
+        key: &'a [u8],
+        spec: &JoinSpec,
+        scratch: &'a mut [u8; 8],
+    ) -> Option<&'a [u8]> {
+        let kind = self.map.header.kinds[0];
+        if key.is_empty() || !kind.is_number() {
+            return Some(key).filter(|key| !key.is_empty());
+        }
+        let text = spec.keys.text_of(key, b',');
+        // Without --numeric, `007` is not the stored 7, just as it would not match the text `7`.
+        let is_plain = !matches!(*text, [b'+', ..] | [b'0', _, ..] | [b'-', b'0', ..]);
+        kind.parse(&text, scratch)?;
+        if !is_plain {
+            self.met_padded_number.store(true, Relaxed);
+        }
+        is_plain.then_some(scratch)
+    }
+}
+
+/// What in `spec` a search of keys of this class cannot do.
+pub fn unserved(spec: &JoinSpec, right: &Fields, kind: Writable) -> Option<String> {
+    let rules = &spec.keys;
+    let unserved = [
+        (spec.kind.keeps_unmatched(Side::Right), format!("--type {}", spec.kind.name())),
+        (right.key != [0], "a right key other than field 1".into()),
+        (rules.ignore_case, "--ignore-case".into()),
+        (rules.trim, "--trim".into()),
+        (rules.match_nulls, "--match-nulls".into()),
+        (rules.numeric && !kind.is_number(), "--numeric".into()),
+        (
+            matches!(kind, Writable::Null | Writable::Typed | Writable::Other),
+            "a key from text".into(),
+        ),
+    ];
+    unserved.into_iter().find_map(|(is_given, option)| is_given.then_some(option))
+}

@@ -1,0 +1,9 @@
+//! The ways of bringing equal keys together.
+
+pub mod build_left;
+pub mod chain;
+mod hash_join;
+pub mod lookup;
+pub mod merge;
+pub mod partitioned;
+pub mod tagged;

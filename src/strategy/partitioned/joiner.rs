@@ -1,0 +1,254 @@
+//! Joins one bucket: through a table if its right rows fit, else by sorting.
+
+use std::sync::Mutex;
+
+use anyhow::{Result, ensure};
+
+use super::routes::Routes;
+use super::scatter::excerpt_fields;
+use super::store::Store;
+use crate::base::{Buffer, Piece, Side, lock};
+use crate::format::text::Block;
+use crate::hints::{KeySamples, Misses};
+use crate::join::fields::Fields;
+use crate::join::group::GroupJoiner;
+use crate::join::{
+    Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinCounters, JoinSpec, OutputBuffer,
+};
+use crate::sort::{ByteOrder, Sorter};
+use crate::strategy::hash_join;
+use crate::table::{HashTable, Keep, Refusal};
+
+/// Puts a bucket's next chunk in the buffer, and returns false after the last.
+pub type Chunks<'a> = dyn FnMut(&mut Buffer) -> Result<bool> + 'a;
+
+pub struct BucketJoiner<'a> {
+    spec: &'a JoinSpec,
+    routes: &'a Routes,
+    context: &'a Context<'a>,
+    /// For each thread.
+    memory: u64,
+    sides: [Fields; 2],
+    decoders: [BatchDecoder; 2],
+    pub emitter: Emitter,
+    /// For guest buckets, by the side that is copied there.
+    skew_emitters: [Emitter; 2],
+    misses: Mutex<Misses>,
+    samples: Mutex<KeySamples>,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Desk {
+    table: Option<HashTable>,
+    block: Block,
+    batch: Batch,
+}
+
+impl<'a> BucketJoiner<'a> {
+    pub fn new(
+        spec: &'a JoinSpec,
+        sides: [Fields; 2],
+        emitter: Emitter,
+        routes: &'a Routes,
+        memory: u64,
+        context: &'a Context,
+    ) -> Self {
+        let decoders = Side::BOTH.map(|side| {
+            let kept = excerpt_fields(&sides[side]);
+            let key = sides[side]
+                .key
+                .iter()
+                .map(|field| kept.partition_point(|own| own < field))
+                .collect();
+            BatchDecoder::of_excerpts(
+                &sides[side].schema,
+                &kept,
+                &emitter.projections[side],
+                context,
+            )
+            .with_keys(key, &spec.keys)
+        });
+        let skew_emitters = Side::BOTH.map(|side| emitter.without_unmatched(side));
+        let samples = Mutex::new(KeySamples::new(&spec.keys, <[u8]>::to_vec));
+        Self {
+            spec,
+            routes,
+            context,
+            memory,
+            sides,
+            decoders,
+            emitter,
+            skew_emitters,
+            misses: Mutex::default(),
+            samples,
+        }
+    }
+
+    /// `stored` is a store and the number under which it has the bucket's right rows.
+    pub fn join(
+        &self,
+        bucket: usize,
+        stored: (&Store, usize),
+        lefts: &mut Chunks,
+        desk: &mut Desk,
+        out: &mut OutputBuffer,
+    ) -> Result<Counts> {
+        let copied = self.routes.copied_side(bucket);
+        let emitter = copied.map_or(&self.emitter, |side| &self.skew_emitters[side]);
+        let rights = || stored.0.chunks(stored.1, Side::Right);
+        let may_fit = !self.routes.sorted
+            && (stored.0.bytes(stored.1, Side::Right) < self.memory || emitter.kind.is_filter());
+        let (mut counts, right_rows) =
+            match may_fit.then(|| self.load(&mut rights(), desk)).transpose()?.flatten() {
+                Some(table) => {
+                    let joined = (self.probe(&table, emitter, lefts, desk, out)?, table.rows());
+                    desk.table = Some(table);
+                    joined
+                }
+                None => self.sort(emitter, &mut rights(), lefts, desk, out)?,
+            };
+        // Copies are counted at home, where spread right rows also have their first.
+        match copied {
+            Some(Side::Right) => {
+                (counts[Count::RightUnmatched], counts[Count::DuplicateKeys]) = (0, 0)
+            }
+            Some(Side::Left) => {
+                (
+                    counts[Count::LeftJoined],
+                    counts[Count::LeftUnmatched],
+                    counts[Count::DuplicateKeys],
+                ) = (0, 0, right_rows)
+            }
+            None => {}
+        }
+        Ok(counts)
+    }
+
+    /// Cuts the next chunk into the desk's batch.
+    fn next(&self, side: Side, chunks: &mut Chunks, desk: &mut Desk) -> Result<bool> {
+        if !chunks(&mut desk.block.text)? {
+            return Ok(false);
+        }
+        if desk.block.origin.is_empty() {
+            desk.block.origin = "a bucket of rows".into();
+        }
+        let counts = self.decoders[side].decode(&mut desk.block, &mut desk.batch)?;
+        ensure!(
+            counts[Count::BadRows] == 0,
+            "a block of {side} rows does not have that side's shape; run the job again"
+        );
+        Ok(true)
+    }
+
+    /// `None` if the rows do not fit.
+    fn load(&self, rights: &mut Chunks, desk: &mut Desk) -> Result<Option<HashTable>> {
+        let fresh = || {
+            HashTable::new(
+                hash_join::keep_for(self.spec.kind),
+                self.emitter.right_pad(),
+                self.memory,
+            )
+            .ok()
+        };
+        let Some(mut table) = desk.table.take().map(HashTable::emptied).or_else(fresh) else {
+            return Ok(None);
+        };
+        while self.next(Side::Right, rights, desk)? {
+            match table.insert(desk.batch.keys(), desk.batch.fragments(), self.spec.unique) {
+                Err(Refusal::Repeated(row)) => {
+                    return Err(self.repeated(desk.batch.keys().get(row).bytes()));
+                }
+                Err(Refusal::OverBudget) => return Ok(None),
+                Ok(()) => {}
+            }
+        }
+        Ok(table.seal().is_ok().then_some(table))
+    }
+
+    fn repeated(&self, key: &[u8]) -> anyhow::Error {
+        self.spec.repeated_key(&self.sides[Side::Right].schema.origin, key)
+    }
+
+    fn probe(
+        &self,
+        table: &HashTable,
+        emitter: &Emitter,
+        lefts: &mut Chunks,
+        desk: &mut Desk,
+        out: &mut OutputBuffer,
+    ) -> Result<Counts> {
+        let mut counts = Counts::default();
+        while self.next(Side::Left, lefts, desk)? {
+            counts += hash_join::join(&desk.batch, table, emitter, &self.misses, out)?;
+        }
+        counts += hash_join::finish(table, emitter, out)?;
+        counts[Count::DuplicateKeys] = table.repeated_rows();
+        lock(&self.samples).note_table(table.keys(), |key| table.was_matched(key));
+        Ok(counts)
+    }
+
+    /// Also returns the number of right rows.
+    fn sort(
+        &self,
+        emitter: &Emitter,
+        rights: &mut Chunks,
+        lefts: &mut Chunks,
+        desk: &mut Desk,
+        out: &mut OutputBuffer,
+    ) -> Result<(Counts, u64)> {
+        desk.table = None;
+        let mut sorter = Sorter::new(
+            &ByteOrder,
+            (self.memory.min(1 << 30) as usize).max(self.context.block_bytes),
+        )
+        .one_of_many();
+        let (mut tagged, mut rows) = (Buffer::default(), [0; 2]);
+        // The sort keeps equal keys in their order, so each key's right rows come first.
+        let mut feed = |side: Side, chunks: &mut Chunks| {
+            while self.next(side, chunks, desk)? {
+                for (key, fragment) in desk.batch.keys().iter().zip(desk.batch.fragments().iter()) {
+                    tagged.clear();
+                    tagged.push(side as u8);
+                    tagged.put(fragment);
+                    sorter.push(key.bytes(), tagged.bytes())?;
+                    rows[side] += 1;
+                }
+            }
+            anyhow::Ok(())
+        };
+        feed(Side::Right, rights)?;
+        feed(Side::Left, lefts)?;
+
+        let mut joiner = GroupJoiner::new(emitter, lock(&self.samples).continued(), self.context);
+        sorter.finish(|record| {
+            let (key, side, fragment) = (
+                Piece::new(record.key),
+                Side::BOTH[usize::from(record.value[0])],
+                Piece::new(&record.value[1..]),
+            );
+            if key.is_empty() {
+                return joiner.keyless(side, fragment, out);
+            }
+            if key.bytes() != joiner.key().bytes() {
+                joiner.start(key, out)?;
+            }
+            match side {
+                Side::Left => joiner.stream_left(fragment, out),
+                Side::Right if self.spec.unique && joiner.rows(side) > 0 => {
+                    Err(self.repeated(record.key))
+                }
+                Side::Right => joiner.hold(side, fragment),
+            }
+        })?;
+        joiner.finish(out)?;
+        lock(&self.samples).absorb(joiner.samples);
+        Ok((joiner.counts, rows[Side::Right]))
+    }
+
+    pub fn hints(self, counters: &JoinCounters) -> Vec<String> {
+        let mut samples = self.samples.into_inner().expect("no thread panicked");
+        samples.add_misses(&lock(&self.misses));
+        samples.hints(self.spec, &self.sides, counters, <[u8]>::to_vec)
+    }
+}

@@ -1,0 +1,107 @@
+//! The partitioned hash join on this machine's threads.
+
+use anyhow::Result;
+
+use super::bloom::Bloom;
+use super::joiner::{BucketJoiner, Desk};
+use super::routes::Routes;
+use super::scatter::{Filter, Scatter, scatter};
+use super::store::Store;
+use crate::base::{Buffer, Side, ordered};
+use crate::join::{BatchDecoder, Context, Count, JoinCounters, JoinSpec, OutputBuffer};
+use crate::source::FileSource;
+
+/// Takes output rows for the part with this number, and leaves the buffer empty. Numbers ascend.
+pub type Parts<'a> = dyn FnMut(usize, &mut Buffer) -> Result<()> + Send + 'a;
+
+/// How the rows are to be divided. None of it changes which rows are written.
+#[derive(Clone, Debug, Default)]
+pub struct PartitionPlan {
+    pub reducers: usize,
+    pub sorted: bool,
+    /// For a sorted join: some of its keys, ascending.
+    pub sampled_keys: Vec<Vec<u8>>,
+    pub hot_keys: [Vec<Vec<u8>>; 2],
+    /// The expected number of right keys, if a Bloom filter is to be used.
+    pub bloom_keys: Option<u64>,
+    /// The expected size of what the buckets' joins hold: the right side, or both if sorted.
+    pub held_bytes: u64,
+}
+
+/// Returns the closing hints.
+pub fn run(
+    [left, right]: [&mut FileSource; 2],
+    spec: &JoinSpec,
+    division: &PartitionPlan,
+    context: &Context,
+    parts: &mut Parts,
+) -> Result<Vec<String>> {
+    // A bucket's table should fit a core's cache, but filling many buckets at once does not.
+    let homes = (division.held_bytes / (512 << 10))
+        .clamp(8, 512)
+        .max(division.held_bytes * 8 * context.threads as u64 / context.memory.max(1))
+        .min(4096);
+    let routes =
+        &Routes::new(spec, division.reducers, homes as usize, &division.hot_keys, division.sorted)
+            .cut_at(&division.sampled_keys, homes as usize);
+    let (sides, emitter) = BatchDecoder::plan(spec, [&left.schema, &right.schema], context)?;
+    let counters = JoinCounters::new(spec, context.reporter);
+    counters.announce(&Count::OF_BOTH_SIDES);
+
+    let for_store = context.memory / 8 * 5;
+    let mut store = Store::new(routes.buckets(), for_store as usize)?;
+    // A key takes two bytes of a filter.
+    let bloom = division
+        .bloom_keys
+        .filter(|_| Routes::can_filter(spec.kind))
+        .map(|keys| Bloom::new(keys.min(context.memory / 16)));
+    for (side, source) in [(Side::Right, right), (Side::Left, left)] {
+        let filter = bloom.as_ref().map_or(Filter::None, [Filter::Test, Filter::Fill][side]);
+        let scatters = [Scatter::new(spec, side, &sides[side], routes, filter, context)];
+        scatter(source, &scatters, &counters, context, &mut |bucket, side, chunk| {
+            store.push(bucket, side, chunk)
+        })?;
+    }
+    drop(bloom);
+
+    let threads = context.threads.min(routes.homes);
+    let joiner = BucketJoiner::new(
+        spec,
+        sides,
+        emitter,
+        routes,
+        (context.memory - for_store) / 3 * 2 / threads as u64,
+        context,
+    );
+    let mut header = Buffer::default();
+    joiner.emitter.write_header(context, &mut header);
+    parts(0, &mut header)?;
+    let mut buckets = (0..routes.reducers)
+        .flat_map(|reducer| (reducer..routes.buckets()).step_by(routes.reducers));
+    ordered::run(
+        threads,
+        |next: &mut usize| Ok(buckets.next().map(|bucket| *next = bucket).is_some()),
+        |desk: &mut Desk, &mut bucket, (part, rows): &mut (usize, Buffer), deliver| {
+            *part = routes.reducer_of(bucket);
+            let early = &mut |rows: &mut Buffer| {
+                let mut parcel = (*part, std::mem::take(rows));
+                deliver(&mut parcel).map(|()| *rows = parcel.1)
+            };
+            let out = &mut OutputBuffer {
+                buffer: rows,
+                deliver: early,
+                limit: 2 * context.output_bytes(),
+            };
+            counters.add(joiner.join(
+                bucket,
+                (&store, bucket),
+                &mut store.chunks(bucket, Side::Left),
+                desk,
+                out,
+            )?);
+            Ok(())
+        },
+        |(part, rows)| parts(*part, rows),
+    )?;
+    Ok(joiner.hints(&counters))
+}

@@ -1,0 +1,19 @@
+//! The partitioned hash join: rows are dealt into buckets by their key, and each bucket is
+//! joined on its own. No row is sorted unless the output must be, or a bucket is too large.
+//!
+//! A bucket holds *excerpts*: rows of the fields that the join needs, as they were written.
+//! [`Routes`] say where a row goes and a `BucketJoiner` joins a bucket. Between the two lies
+//! either a store in this process or Hadoop's shuffle.
+
+mod bloom;
+mod joiner;
+mod local;
+mod routes;
+mod scatter;
+mod store;
+mod transport;
+
+pub use bloom::Bloom;
+pub use local::{PartitionPlan, Parts, run};
+pub use routes::{Routes, bucket_of};
+pub use transport::{reduce_blocks, tag_blocks};

@@ -1,0 +1,216 @@
+//! Deals a side's rows into buckets.
+
+use anyhow::Result;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::bloom::Bloom;
+use super::routes::{Routes, hash_of, home};
+use crate::base::{Buffer, Piece, Side, ordered};
+use crate::format::text::Block;
+use crate::join::fields::Fields;
+use crate::join::{Batch, BatchDecoder, Context, Count, Counts, JoinCounters, JoinSpec};
+use crate::source::FileSource;
+
+/// Large enough that the cost of a record to Hadoop's JVM vanishes.
+const CHUNK_BYTES: usize = 32 << 10;
+
+/// Takes whole excerpts for one bucket of one side.
+pub type Ship<'a> = dyn FnMut(usize, Side, &[u8]) -> Result<()> + Send + 'a;
+
+/// The fields of a side's excerpts, ascending.
+pub fn excerpt_fields(fields: &Fields) -> Vec<usize> {
+    let mut kept = [fields.output.concat(), fields.key.clone()].concat();
+    kept.sort_unstable();
+    kept.dedup();
+    kept
+}
+
+pub enum Filter<'a> {
+    None,
+    Fill(&'a Bloom),
+    Test(&'a Bloom),
+}
+
+/// A row's home bucket, or one of these.
+const DROPPED: u32 = u32::MAX;
+/// With the number of the hot key.
+const HOT: u32 = 1 << 31;
+
+pub struct Scatter<'a> {
+    side: Side,
+    decoder: BatchDecoder,
+    routes: &'a Routes,
+    filter: Filter<'a>,
+    keeps_unmatched: bool,
+}
+
+#[derive(Default)]
+struct Routed {
+    batch: Batch,
+    targets: Vec<u32>,
+    counts: Counts,
+}
+
+impl<'a> Scatter<'a> {
+    pub fn new(
+        spec: &JoinSpec,
+        side: Side,
+        fields: &Fields,
+        routes: &'a Routes,
+        filter: Filter<'a>,
+        context: &Context,
+    ) -> Self {
+        let decoder =
+            BatchDecoder::keeping(spec, fields, excerpt_fields(fields), context).fed_by(context);
+        Self { side, decoder, routes, filter, keeps_unmatched: spec.kind.keeps_unmatched(side) }
+    }
+
+    fn route(
+        &self,
+        block: &mut Block,
+        Routed { batch, targets, counts }: &mut Routed,
+    ) -> Result<()> {
+        *counts = self.decoder.decode(block, batch)?;
+        let routes = self.routes;
+        let mut filtered = 0;
+        targets.clear();
+        targets.extend(batch.keys().iter().enumerate().map(|(row, key)| {
+            if key.is_empty() {
+                return if self.keeps_unmatched {
+                    routes.home_of(key, luck(batch, row)) as u32
+                } else {
+                    DROPPED
+                };
+            }
+            let hash = hash_of(key.bytes());
+            match self.filter {
+                Filter::Fill(filter) => filter.insert(hash),
+                Filter::Test(filter) if !filter.may_contain(hash) => {
+                    filtered += 1;
+                    return DROPPED;
+                }
+                _ => {}
+            }
+            match routes.hot.binary_search_by_key(&hash, |(hot, _)| *hot) {
+                Ok(number) => HOT | number as u32,
+                Err(_) => routes.home_of(key, hash) as u32,
+            }
+        }));
+        counts[Count::Filtered] = filtered;
+        counts[Count::unmatched(self.side)] =
+            targets.iter().filter(|&&target| target == DROPPED).count() as u64;
+        Ok(())
+    }
+}
+
+/// A number that depends only on where a row stands in the input.
+fn luck(batch: &Batch, row: usize) -> u64 {
+    xxh3_64_with_seed(batch.block.origin.as_bytes(), batch.rows().line(row))
+}
+
+/// One side's rows on their way out. Filling it in the input's order makes every run alike.
+struct Dealer<'a> {
+    scatter: &'a Scatter<'a>,
+    chunks: Vec<Buffer>,
+    chunk_bytes: usize,
+    /// For each hot key, whether a row has gone home.
+    is_announced: Vec<bool>,
+    shipped_bytes: u64,
+}
+
+impl Dealer<'_> {
+    fn deal(&mut self, Routed { batch, targets, .. }: &Routed, ship: &mut Ship) -> Result<()> {
+        let (routes, side) = (self.scatter.routes, self.scatter.side);
+        for (row, (&target, excerpt)) in targets.iter().zip(batch.fragments().iter()).enumerate() {
+            if target < HOT {
+                self.put(target as usize, excerpt, ship)?;
+            } else if target != DROPPED {
+                let number = (target - HOT) as usize;
+                let (hash, hot_side) = routes.hot[number];
+                if hot_side != side {
+                    (0..routes.reducers).try_for_each(|reducer| {
+                        self.put(routes.guest(hot_side, reducer), excerpt, ship)
+                    })?;
+                }
+                let goes_home =
+                    hot_side != side || !std::mem::replace(&mut self.is_announced[number], true);
+                let guest = || routes.guest(hot_side, home(luck(batch, row), routes.reducers));
+                self.put(
+                    if goes_home { home(hash, routes.homes) } else { guest() },
+                    excerpt,
+                    ship,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn put(&mut self, bucket: usize, excerpt: Piece, ship: &mut Ship) -> Result<()> {
+        let chunk = &mut self.chunks[bucket];
+        chunk.put(excerpt);
+        chunk.push(b'\n');
+        if chunk.len() >= self.chunk_bytes { self.flush(bucket, ship) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self, bucket: usize, ship: &mut Ship) -> Result<()> {
+        let chunk = &mut self.chunks[bucket];
+        if !chunk.is_empty() {
+            ship(bucket, self.scatter.side, chunk.bytes())?;
+            self.shipped_bytes += chunk.len() as u64;
+        }
+        // One long row must not leave its size in every bucket.
+        if chunk.len() > 4 * CHUNK_BYTES {
+            *chunk = Buffer::default()
+        } else {
+            chunk.clear()
+        }
+        Ok(())
+    }
+}
+
+/// Reads `source` once, and ships its rows as each of `scatters` says. There are two for a self-join.
+pub fn scatter(
+    source: &mut FileSource,
+    scatters: &[Scatter],
+    counters: &JoinCounters,
+    context: &Context,
+    ship: &mut Ship,
+) -> Result<()> {
+    let buckets = scatters[0].routes.buckets();
+    let chunk_bytes =
+        (context.memory as usize / 8 / buckets).min(CHUNK_BYTES).max(context.block_bytes / 32);
+    let dealer = |scatter| Dealer {
+        scatter,
+        chunks: vec![Buffer::default(); buckets],
+        chunk_bytes,
+        is_announced: vec![false; scatter.routes.hot.len()],
+        shipped_bytes: 0,
+    };
+    let mut dealers: Vec<Dealer> = scatters.iter().map(dealer).collect();
+    ordered::run(
+        context.threads,
+        |block| source.next_block(block),
+        |(): &mut (), block: &mut Block, routed: &mut [Routed; 2], _| {
+            if let [_, second] = scatters {
+                second.route(&mut block.clone(), &mut routed[1])?;
+            }
+            scatters[0].route(block, &mut routed[0])
+        },
+        |routed| {
+            dealers.iter_mut().zip(routed).try_for_each(|(dealer, routed)| {
+                counters.add(routed.counts);
+                dealer.deal(routed, ship)
+            })
+        },
+    )?;
+    for mut dealer in dealers {
+        (0..buckets).try_for_each(|bucket| dealer.flush(bucket, ship))?;
+        let mut counts = Counts::default();
+        counts[[Count::LeftShuffled, Count::RightShuffled][dealer.scatter.side]] =
+            dealer.shipped_bytes;
+        counters.add(counts);
+    }
+    Ok(())
+}

@@ -1,0 +1,222 @@
+//! Buckets through Hadoop's shuffle, as `rawbytes` records. docs/formats.md describes them.
+//!
+//! Hadoop's JVM then sorts and merges a few thousand chunks instead of millions of rows.
+
+use std::io::Read;
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use super::bloom::Bloom;
+use super::joiner::{BucketJoiner, Desk};
+use super::routes::Routes;
+use super::scatter::{Filter, Scatter, scatter};
+use super::store::Store;
+use crate::base::{Buffer, Side};
+use crate::format::seqfile::Writable;
+use crate::format::text::MAX_ROW_BYTES;
+use crate::hints;
+use crate::join::fields::Fields;
+use crate::join::{
+    BatchDecoder, Context, Count, JoinCounters, JoinSpec, OutputBuffer, Settings, Sink,
+};
+use crate::schema::Schema;
+use crate::source::FileSource;
+use crate::strategy::tagged::{Shape, Shapes};
+use crate::streaming::Lines;
+use crate::streaming::partitioner::partition_of;
+
+const VERSION: u8 = 1;
+/// A chunk is cut after the row that fills it.
+const MAX_CHUNK_BYTES: usize = 2 * MAX_ROW_BYTES;
+
+/// A record's key. Its fields sort in this order: shapes first, and a bucket's right rows
+/// before its left rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Label {
+    /// `None` for a shape record.
+    bucket: Option<u32>,
+    is_left: bool,
+}
+
+impl Label {
+    /// Ends in four bytes that make Hadoop's hash pick `reducer`.
+    fn key(self, reducer: usize, reducers: usize) -> [u8; 10] {
+        let [a, b, c, d] = self.bucket.map_or(0, |bucket| bucket + 1).to_be_bytes();
+        let keys = (0u32..).map(|attempt| {
+            let [e, f, g, h] = attempt.wrapping_mul(0x9e37_79b9).to_be_bytes();
+            [VERSION, a, b, c, d, self.is_left.into(), e, f, g, h]
+        });
+        keys.into_iter()
+            .find(|key| partition_of(Writable::Bytes.hash(key), reducers) == reducer)
+            .expect("some hash fits")
+    }
+
+    fn parse(key: &[u8]) -> Result<Self> {
+        match *key {
+            [VERSION, a, b, c, d, side @ (0 | 1), _, _, _, _] => Ok(Self {
+                bucket: u32::from_be_bytes([a, b, c, d]).checked_sub(1),
+                is_left: side == 1,
+            }),
+            _ => bail!(
+                "a record is not a block of join-tag in version {VERSION} of the format. Use join-tag and join-reduce of one release."
+            ),
+        }
+    }
+}
+
+/// Both steps work this out from the same options.
+fn routes(spec: &JoinSpec, reducers: usize) -> Routes {
+    Routes::new(spec, reducers, (64 * reducers).min(4096), &spec.hot_keys, spec.sorted)
+}
+
+fn write_record(key: &[u8], value: &[u8], out: &mut Buffer) {
+    for bytes in [key, value] {
+        out.extend(&(bytes.len() as u32).to_be_bytes());
+        out.extend(bytes);
+    }
+}
+
+/// Sends `source` as each of `sides`. Returns the closing hints.
+pub fn tag_blocks(
+    mut source: FileSource,
+    sides: &[Side],
+    settings: &Settings,
+    bloom: Option<&Bloom>,
+    reducers: usize,
+    context: &Context,
+    sink: &mut Sink,
+) -> Result<Vec<String>> {
+    let spec = &JoinSpec::new(settings)?;
+    let routes = &routes(spec, reducers);
+    let scatters = sides.iter().map(|&side| {
+        let fields =
+            Fields::find(spec, side, &Schema { side: side.name(), ..source.schema.clone() })?;
+        let filter = bloom.filter(|_| side == Side::Left && Routes::can_filter(spec.kind));
+        Ok(Scatter::new(
+            spec,
+            side,
+            &fields,
+            routes,
+            filter.map_or(Filter::None, Filter::Test),
+            context,
+        ))
+    });
+    let scatters = scatters.collect::<Result<Vec<_>>>()?;
+    let (mut out, mut keys) = (Buffer::default(), vec![[None; 2]; routes.buckets()]);
+    scatter(
+        &mut source,
+        &scatters,
+        &JoinCounters::new(spec, context.reporter),
+        context,
+        &mut |bucket, side, chunk| {
+            let label = Label { bucket: Some(bucket as u32), is_left: side == Side::Left };
+            let key = keys[bucket][side]
+                .get_or_insert_with(|| label.key(routes.reducer_of(bucket), reducers));
+            write_record(key, &lz4_flex::block::compress_prepend_size(chunk), &mut out);
+            if out.len() >= context.block_bytes { sink(&mut out) } else { Ok(()) }
+        },
+    )?;
+    for &side in sides {
+        let shape =
+            Shape { side, schema: source.schema.clone(), settings: settings.clone(), rows: None }
+                .encode();
+        for reducer in 0..reducers {
+            write_record(
+                &Label { bucket: None, is_left: false }.key(reducer, reducers),
+                shape.as_bytes(),
+                &mut out,
+            );
+            sink(&mut out)?;
+        }
+    }
+    Ok(hints::about_text(&source.schema, &spec.sides[sides[0]].table))
+}
+
+/// The reducer's stdin.
+struct Records<R> {
+    stream: Lines<R>,
+    last: Label,
+}
+
+impl<R: Read> Records<R> {
+    /// The label of the next record.
+    fn peek(&mut self) -> Result<Option<Label>> {
+        let Some(key) = self.stream.peek_sized()? else { return Ok(None) };
+        let label = Label::parse(key)?;
+        ensure!(
+            label >= self.last,
+            "the blocks are not sorted by their keys. Drop the job's comparator."
+        );
+        self.last = label;
+        Ok(Some(label))
+    }
+
+    fn take_value(&mut self) -> Result<&[u8]> {
+        self.stream.take_sized()?;
+        self.stream.take_sized()
+    }
+
+    /// Unpacks the next chunk, if it has this label.
+    fn take_chunk(&mut self, label: Label, text: &mut Buffer) -> Result<bool> {
+        if self.peek()? != Some(label) {
+            return Ok(false);
+        }
+        let damaged = "a block of rows is damaged; run the job again";
+        let (len, packed) =
+            lz4_flex::block::uncompressed_size(self.take_value()?).context(damaged)?;
+        ensure!(len <= MAX_CHUNK_BYTES.min(packed.len() * 255), damaged);
+        text.clear();
+        let unpacked = lz4_flex::block::decompress_into(packed, &mut text.room(len)[..len])
+            .context(damaged)?;
+        text.advance(unpacked);
+        ensure!(unpacked == len && text.bytes().ends_with(b"\n"), damaged);
+        Ok(true)
+    }
+}
+
+/// Joins the buckets that `input` brings. Returns the closing hints.
+pub fn reduce_blocks(
+    input: impl Read,
+    own: &Settings,
+    reducers: usize,
+    context: &Context,
+    sink: &mut Sink,
+) -> Result<Vec<String>> {
+    let mut records =
+        Records { stream: Lines::new(input, None), last: Label { bucket: None, is_left: false } };
+    let mut shapes = Shapes::default();
+    while let Some(Label { bucket: None, .. }) = records.peek()? {
+        shapes.add(Shape::decode(records.take_value()?)?)?;
+    }
+    if records.peek()?.is_none() && shapes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let shapes = shapes.of_job()?;
+    let spec = &Shapes::spec(&shapes, own)?;
+    let routes = &routes(spec, reducers);
+    let (sides, emitter) =
+        BatchDecoder::plan(spec, shapes.each_ref().map(|shape| &shape.schema), context)?;
+    let counters = JoinCounters::new(spec, context.reporter);
+    counters.announce(&Count::OF_BOTH_SIDES);
+    context.reporter.set_status("joining buckets of rows");
+
+    let joiner = BucketJoiner::new(spec, sides, emitter, routes, context.memory / 4 * 3, context);
+    let mut rights = Store::new(1, context.memory as usize / 4)?;
+    let (mut desk, mut chunk, mut buffer) = (Desk::default(), Buffer::default(), Buffer::default());
+    while let Some(Label { bucket, .. }) = records.peek()? {
+        let number =
+            bucket.map(|bucket| bucket as usize).filter(|&number| number < routes.buckets());
+        let number = number.context("a block is for a bucket that this job does not have")?;
+        rights.clear();
+        while records.take_chunk(Label { bucket, is_left: false }, &mut chunk)? {
+            rights.push(0, Side::Right, chunk.bytes())?;
+        }
+        let lefts =
+            &mut |text: &mut Buffer| records.take_chunk(Label { bucket, is_left: true }, text);
+        let out =
+            &mut OutputBuffer { buffer: &mut buffer, deliver: sink, limit: context.block_bytes };
+        counters.add(joiner.join(number, (&rights, 0), lefts, &mut desk, out)?);
+    }
+    sink(&mut buffer)?;
+    Ok(joiner.hints(&counters))
+}
