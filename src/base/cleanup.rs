@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
 
 use super::sync::lock;
 
@@ -43,15 +44,26 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// The signals that should end this process after a clean-up.
+///
+/// One that the parent has set to be ignored, as `nohup` does with SIGHUP, is left out.
+pub fn termination_signals() -> Vec<i32> {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
+    let signals = [SIGINT, SIGTERM, SIGQUIT, SIGHUP].into_iter();
+    signals.filter(|signal| ignored >> (signal - 1) & 1 == 0).collect()
+}
+
 /// From now on a signal runs the pending actions, the latest first, and ends the process.
-pub fn clean_up_on_signals(farewell: impl Fn() + Send + 'static) -> Result<()> {
+///
+/// This waits for no other thread's output, so it works while stdout is stalled.
+pub fn clean_up_on_signals() -> Result<()> {
     // With SIGXFSZ caught, a write past `ulimit -f` fails like one to a full disk.
-    let mut signals =
-        signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGXFSZ])?;
+    let mut signals = Signals::new(termination_signals().into_iter().chain([SIGXFSZ]))?;
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
             let mut pending = lock(&PENDING);
-            farewell();
             std::mem::take(&mut *pending).into_values().rev().for_each(|action| action());
             std::process::exit(128 + signal);
         }

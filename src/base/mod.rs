@@ -11,7 +11,7 @@ mod spool;
 mod sync;
 
 pub use buffer::{Buffer, Piece};
-pub use cleanup::{Cleanup, clean_up_on_signals, uninterrupted};
+pub use cleanup::{Cleanup, clean_up_on_signals, termination_signals, uninterrupted};
 pub use parse::{parse_count, parse_size, percent_decoded};
 pub use show::{byte_size, excerpt, grouped, plural, printable, printable_path};
 pub use side::Side;

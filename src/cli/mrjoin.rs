@@ -26,7 +26,7 @@ const NAME: &str = "mrjoin";
 
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
-    // Bash has a builtin called mapfile, so that command can be reached from here too.
+
     if words.get(1).is_some_and(|word| word == "mapfile") {
         return mapfile::run_with(&words[1..]);
     }
@@ -44,8 +44,7 @@ fn run(words: &[OsString]) -> Result<()> {
     );
     let mut stdout = Stdout::new()?;
     let bar = Bar::new()?;
-    let farewell = bar.0.clone();
-    clean_up_on_signals(move || farewell.abandon_with_message("interrupted; cleaning up"))?;
+    clean_up_on_signals()?;
     match verb {
         "demo" => return demo::run(&mut |text| stdout.write(text.as_bytes())),
         "manual" => return manual::write(matches),

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::SIGXFSZ;
 
 use super::console::say;
-use crate::base::{parse_count, parse_size, printable};
+use crate::base::{parse_count, parse_size, printable, termination_signals};
 use crate::runner;
 use crate::runner::{BadPath, Interrupted, Means, Observer, Progress};
 use crate::streaming::{CommandLine, resources};
@@ -100,7 +100,7 @@ fn run(signal: &Arc<AtomicUsize>) -> Result<()> {
     let memory = line.first("memory").map(|text| parse_size(text.as_bytes()).context("--memory"));
 
     let interrupted = Arc::new(AtomicBool::new(false));
-    for number in [SIGINT, SIGTERM, SIGQUIT, SIGHUP] {
+    for number in termination_signals() {
         signal_hook::flag::register_usize(number, signal.clone(), number as usize)?;
         signal_hook::flag::register(number, interrupted.clone())?;
     }

@@ -75,7 +75,7 @@ fn the_printed_command_runs_as_pasted_with_odd_names_and_options() {
 
 #[test]
 fn a_signal_kills_the_job_and_leaves_nothing() {
-    let script = "$DIST/mrjoin run $D/L $D/R --engine hadoop --key id --reducers 40 --strategy reduce -D mapreduce.job.name=$D --output $D/out &
+    let script = "env --default-signal=INT $DIST/mrjoin run $D/L $D/R --engine hadoop --key id --reducers 40 --strategy reduce -D mapreduce.job.name=$D --output $D/out &
         until yarn application -list 2> /dev/null | grep $D > /dev/null; do kill -0 $!; done; sleep 3
         kill -INT $!; wait $! || echo $?
         yarn application -list -appStates KILLED 2> /dev/null | grep -c $D; hdfs dfs -ls -C $D | grep -c -e /out -e _mrjoin || true";
