@@ -1,23 +1,29 @@
 //! Joins of delimited text, in a pipe or under Hadoop Streaming.
 //!
-//! The executables are the product; this library is their shared body and promises no
-//! stable interface. A module imports only from those above it:
+//! The executables are the product. This library is their shared body, and promises no stable
+//! interface. A module imports only from those above it:
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`text`] | Blocks of whole rows, the field scanner, dialects, keys, buffers, threads |
+//! | [`base`] | Buffers, threads, error kinds, clean-up, the text of messages |
 //! | [`codec`] | Compressed streams |
-//! | [`files`] | Outputs that appear whole, temporary folders, inputs that change |
-//! | [`streaming`] | Jobs, their command line and settings, a task's environment, counters, partitioners, comparators |
-//! | [`seqfile`] | Writables, SequenceFiles, MapFiles |
+//! | [`fs`] | Local and Hadoop file systems: listing, reading, and outputs that appear whole |
+//! | [`dialect`] | Delimiters, quotes, and the scanner that finds fields |
+//! | [`schema`] | Descriptions of tables, references to fields, and keys |
+//! | [`streaming`] | Hadoop Streaming's jobs, settings, counters, partitioners and comparators |
 //! | [`sort`] | The external sort |
-//! | [`input`] | Paths, listing, opening, splits |
-//! | [`join`] | Options, output rows and the strategies |
+//! | [`mod@format`] | Delimited text, SequenceFiles and MapFiles |
+//! | [`source`] | A table's files as one run of blocks with one schema |
+//! | [`table`] | The hash table |
+//! | [`join`] | What all strategies share: the join's description, batches, output rows, counters |
+//! | [`strategy`] | The replicated, lookup, merge, partitioned and tagged joins |
+//! | [`hints`] | Closing lines about near misses |
 //! | [`runner`] | Streaming jobs on this machine; knows nothing of joins |
 //! | [`mapfile`] | Building, searching and packing MapFiles |
-//! | [`plan`] | Samples the inputs, chooses a strategy, explains it |
-//! | [`driver`] | Runs a plan here or on Hadoop |
-//! | [`cli`] | Arguments, messages, exit codes |
+//! | [`task`] | What a task executable is told, and what it does |
+//! | [`plan`] | From a query to a physical plan, and from that to a job |
+//! | [`engine`] | Runs a plan here or on Hadoop |
+//! | [`cli`] | From flags to a query or a task; messages and exit codes |
 
 pub mod base;
 pub mod cli;

@@ -41,15 +41,15 @@ def against_java(bench: Bench, _only: Sequence[str]) -> None:
 
     for kind in ("none", "record", "block"):
         ours = Contender(
-            "ours", tool("mapfile", "build", str(rows), str(bench.output), f"--compression={kind}")
+            "ours", tool("mrjoin", "mapfile", "build", str(rows), str(bench.output), f"--compression={kind}")
         )
         theirs = java("build", rows, bench.output, "Text", kind.upper(), "default", 128)
         show([kind, "build"], ours, theirs)
         # Both read the file that Java wrote.
         run(java("build", rows, built, "Text", kind.upper(), "default", 128))
-        scan = bench.to_output("ours", tool("mapfile", "cat", str(built)))
+        scan = bench.to_output("ours", tool("mrjoin", "mapfile", "cat", str(built)))
         show([kind, "scan"], scan, java("scan", built, bench.output))
-        get = tool("mapfile", "get", str(built))
+        get = tool("mrjoin", "mapfile", "get", str(built))
         all_gets = bench.to_output("ours", f"{get} < {keys}")
         if kind == "block":
             few = java("get", built, few_keys, bench.output)
@@ -81,7 +81,7 @@ def lookup(bench: Bench, _only: Sequence[str]) -> None:
     for kind in ("none", "block"):
         run(
             Contender(
-                "build", tool("mapfile", "build", str(right), str(built), f"--compression={kind}")
+                "build", tool("mrjoin", "mapfile", "build", str(right), str(built), f"--compression={kind}")
             )
         )
         joins = [

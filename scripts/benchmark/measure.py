@@ -130,7 +130,7 @@ class Bench:
 
     def digest(self) -> str:
         if (self.output / "index").exists():
-            printing = f"{tool('mapfile', 'cat', str(self.output))} | cksum"
+            printing = f"{tool('mrjoin', 'mapfile', 'cat', str(self.output))} | cksum"
             return subprocess.check_output(printing, shell=True, text=True)
         files = sorted(self.output.glob("part-*")) if self.output.is_dir() else [self.output]
         return subprocess.check_output(module("digest", *files), text=True).strip()

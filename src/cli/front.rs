@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::arguments::{arguments, values};
+use super::mapfile;
 use crate::base::{parse_count, parse_size};
 use crate::engine::Destination;
 use crate::fs::Location;
@@ -194,10 +195,7 @@ pub fn command() -> Command {
         .arg_required_else_help(true)
         .subcommand_required(true)
         .subcommands(verbs().map(|verb| verb.command(verb.paths)))
-        .subcommand(
-            Command::new("mapfile")
-                .about("The mapfile command, whose own name is a builtin in bash"),
-        )
+        .subcommand(mapfile::command())
 }
 
 pub struct Request {

@@ -23,18 +23,18 @@ use crate::source::FileSource;
 use crate::streaming::Reporter;
 use crate::{hints, mapfile};
 
-const NAME: &str = "mapfile";
+const NAME: &str = "mrjoin mapfile";
 
 const ABOUT: &str = "\
 Builds, searches and prints Hadoop's MapFiles and SequenceFiles.
 
-Examples (bash has a builtin of this name: run `enable -n mapfile` first, or use `mrjoin mapfile`):
-  mapfile build users.csv users.map --key id --compression block
-  mapfile get users.map U0001 U0002
-  cut -d, -f2 clicks.csv | mapfile get users.map
-  mapfile get users.map --from U1000 --to U1999
-  mapfile cat part-00000.seq | head
-  mapfile pack photos photos.map && mapfile get photos.map 2026/cat.jpg --values > cat.jpg
+Examples:
+  mrjoin mapfile build users.csv users.map --key id --compression block
+  mrjoin mapfile get users.map U0001 U0002
+  cut -d, -f2 clicks.csv | mrjoin mapfile get users.map
+  mrjoin mapfile get users.map --from U1000 --to U1999
+  mrjoin mapfile cat part-00000.seq | head
+  mrjoin mapfile pack photos photos.map && mrjoin mapfile get photos.map 2026/cat.jpg --values > cat.jpg
   join-map --right users.map --left-key 2 < clicks.csv";
 
 const INDEX_INTERVAL: Definition = Definition::value(
@@ -154,16 +154,13 @@ pub fn command() -> Command {
             }))
             .args(verb.options.iter().flat_map(arguments))
     };
-    Command::new(NAME)
+    Command::new("mapfile")
+        .bin_name(NAME)
         .version(env!("CARGO_PKG_VERSION"))
         .about(ABOUT)
         .arg_required_else_help(true)
         .subcommand_required(true)
         .subcommands(verbs().map(subcommand))
-}
-
-pub fn main() -> ExitCode {
-    run_with(&std::env::args_os().collect::<Vec<_>>())
 }
 
 /// `words` start with the command's name.
@@ -180,7 +177,7 @@ fn run(words: &[OsString]) -> Result<()> {
     let path = |number: usize| {
         Path::new(matches.get_one::<OsString>(verb.paths[number]).expect("required"))
     };
-    clean_up_on_signals(|| ())?;
+    clean_up_on_signals()?;
     let mut stdout = Stdout::new()?;
     let print = &mut |bytes: &[u8]| stdout.write(bytes);
     match name {

@@ -20,7 +20,7 @@ use crate::join::{
 };
 use crate::schema::Schema;
 use crate::source::{FileSource, map_folders};
-use crate::table::{HashTable, Keep};
+use crate::table::HashTable;
 
 /// One join of a chain, before its right side is read.
 pub struct Step {

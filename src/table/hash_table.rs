@@ -9,10 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::entry::{Entry, EntryReader, GROUP, HEADER, UNINDEXED, read_word};
 use super::index::{BUCKET_BYTES, Home, Index, MAX_LOAD, Slot};
 use super::perfect_hash::PerfectHash;
+use crate::base::Piece;
 use crate::base::region::{Region, prefetch};
-use crate::base::{Piece, Side};
 use crate::format::text::Cells;
-use crate::join::JoinType;
 
 /// How many keys are probed together.
 pub const BATCH: usize = 128;

@@ -34,18 +34,17 @@ fn a_full_disk_leaves_nothing_on_it() {
     let commands = [
         "mrjoin run L L --output small/o",
         "mrjoin prepare L --output small/o",
-        "mapfile build L small/o",
+        "mrjoin mapfile build L small/o",
         "stream-run -input L -output small/o -mapper cat",
         "TMPDIR=small mrjoin run L L --strategy reduce --memory 1m --output o",
-        "TMPDIR=small mapfile build L o --memory 1m",
+        "TMPDIR=small mrjoin mapfile build L o --memory 1m",
         "TMPDIR=small stream-run -input L -output o -mapper cat",
     ];
     let sandbox = Sandbox::new();
     sandbox.run("seq 300000 | sed s/$/,a/ > L; mkdir small").succeeds();
     for command in commands {
-        let script = format!(
-            "enable -n mapfile; mount -t tmpfs -o size=1m none small; {command}; echo $?; ls -A . small"
-        );
+        let script =
+            format!("mount -t tmpfs -o size=1m none small; {command}; echo $?; ls -A . small");
         sandbox
             .run(&format!(
                 "unshare --mount $( ((EUID)) && echo --map-root-user) bash -c '{script}'"

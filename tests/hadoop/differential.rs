@@ -45,7 +45,7 @@ impl Result {
                 }
                 if entry.path().is_dir() || content.starts_with(b"SEQ") {
                     let describe = format!(
-                        "mapfile info out/{name} | grep -E '^(Key|Value|Compression|Codec)'; mapfile cat out/{name}"
+                        "mrjoin mapfile info out/{name} | grep -E '^(Key|Value|Compression|Codec)'; mrjoin mapfile cat out/{name}"
                     );
                     content = sandbox.run(&describe).text().into();
                 }

@@ -38,11 +38,11 @@ fn each_side_finds_every_key_that_the_other_wrote() {
     for (kind, (ours, javas)) in storages {
         let name = format!("{kind}-{ours}");
         before += &format!(
-            "mapfile build rows ours-{name} --compression {kind} --codec {ours} --index-interval 8 --block-size 2k\n"
+            "mrjoin mapfile build rows ours-{name} --compression {kind} --codec {ours} --index-interval 8 --block-size 2k\n"
         );
         java.push(format!("get ours-{name} keys got-{name} then scan ours-{name} scanned-{name} then build rows javas-{name} Text {} {javas} 8", kind.to_uppercase()));
         after += &format!(
-            "cmp rows got-{name}; sort rows | cmp - scanned-{name}; mapfile get javas-{name} < keys | cmp - rows; echo {name}\n"
+            "cmp rows got-{name}; sort rows | cmp - scanned-{name}; mrjoin mapfile get javas-{name} < keys | cmp - rows; echo {name}\n"
         );
     }
     let outcome =
@@ -67,9 +67,9 @@ fn every_key_type_has_hadoops_order_and_prints_as_it_does() {
     let java = kinds.map(|(ours, class)| format!("build rows javas-{ours} {class} NONE default 2 then get ours-{ours} keys got-{ours}")).join(" then ");
     let script = format!(
         r#"cut -f1 rows > keys; kinds='{}'
-        for kind in $kinds; do mapfile build rows ours-$kind --key-type $kind --index-interval 2; done
+        for kind in $kinds; do mrjoin mapfile build rows ours-$kind --key-type $kind --index-interval 2; done
         java_tool {java}
-        for kind in $kinds; do mapfile get javas-$kind < keys | cmp - got-$kind; mapfile cat ours-$kind; mapfile cat javas-$kind/index; done > printed
+        for kind in $kinds; do mrjoin mapfile get javas-$kind < keys | cmp - got-$kind; mrjoin mapfile cat ours-$kind; mrjoin mapfile cat javas-$kind/index; done > printed
         hadoop fs -text $(for kind in $kinds; do echo javas-$kind/data javas-$kind/index; done) | cmp - printed
         cat got-* | wc -l"#,
         kinds.map(|(ours, _)| ours).join(" ")
@@ -79,14 +79,14 @@ fn every_key_type_has_hadoops_order_and_prints_as_it_does() {
 
 #[test]
 fn a_repeated_key_that_hadoop_wrote_gives_all_its_values() {
-    let script = "java_tool build L map Text NONE default 2; mapfile get map b";
+    let script = "java_tool build L map Text NONE default 2; mrjoin mapfile get map b";
     with_java(&Sandbox::with("a\t1 / b\t2 / b\t3 / b\t4", ""), script).gives("b\t2 / b\t3 / b\t4");
 }
 
 #[test]
 fn a_block_file_of_hadoops_with_entries_amid_its_blocks_is_searched_rightly() {
     let script = r#"seq 400000 | awk '{ print int($1 / 3) "\t" $1 }' > rows; java_tool build rows map LongWritable BLOCK default 100000
-        seq 0 133333 | mapfile get map | cmp - rows; mapfile get map 70000"#;
+        seq 0 133333 | mrjoin mapfile get map | cmp - rows; mrjoin mapfile get map 70000"#;
     with_java(&Sandbox::new(), script).gives("70000\t210000 / 70000\t210001 / 70000\t210002");
 }
 

@@ -9,7 +9,8 @@ pub const QUICK: &str = "-D mapreduce.client.completion.pollinterval=50 -D mapre
 impl Sandbox {
     /// Runs `script` with `streaming` as `hadoop jar …`, and the static executables in `$DIST`.
     fn in_lab(&self, verb: &str, script: &str) -> Outcome {
-        let prelude = "set -eo pipefail; enable -n mapfile\nstreaming() { hadoop jar \"$HADOOP_STREAMING_JAR\" \"$@\"; }";
+        let prelude =
+            "set -eo pipefail\nstreaming() { hadoop jar \"$HADOOP_STREAMING_JAR\" \"$@\"; }";
         std::fs::write(self.path(".script"), format!("{prelude}\n{script}")).unwrap();
         let quick_start =
             "HADOOP_CLIENT_OPTS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto'";

@@ -14,7 +14,7 @@ const WRITERS: [&str; 5] = [
     "mrjoin run - R --output out/new/o/ --strategy merge",
     "mrjoin run - R --output out/new/o --strategy reduce --memory 1m --then R --sorted",
     "mrjoin prepare - --output out/new/o --memory 1m",
-    "mapfile build - out/new/o --memory 1m",
+    "mrjoin mapfile build - out/new/o --memory 1m",
 ];
 
 fn tables() -> Sandbox {
@@ -143,7 +143,7 @@ fn a_full_disk_for_the_output_or_for_spills() {
         sandbox.run(&format!("ulimit -f 100; TMPDIR=$PWD/tmp {command} < L")).fails(1, &[cause]);
         nothing_is_left(&sandbox);
     }
-    sandbox.run("ulimit -f 100; mapfile build L out/new/o").fails(1, &["cannot write"]);
+    sandbox.run("ulimit -f 100; mrjoin mapfile build L out/new/o").fails(1, &["cannot write"]);
     sandbox
         .run("ulimit -f 100; mrjoin run L R --output out/mine --overwrite")
         .fails(1, &["make room"]);
@@ -159,7 +159,7 @@ fn an_input_that_is_cut_or_changed_during_a_run() {
             sandbox.run(&format!("{change}{gap}{file}")).succeeds();
         };
         // The merge has not read all of the longer side yet.
-        sandbox.run("seq -f %06g,a 0 999999 > R; touch -d yesterday R; mapfile build L M; touch -d yesterday M/data").succeeds();
+        sandbox.run("seq -f %06g,a 0 999999 > R; touch -d yesterday R; mrjoin mapfile build L M; touch -d yesterday M/data").succeeds();
         let child = paused(&sandbox, WRITERS[1]);
         change("R");
         assert!(resume(child).fails(1, &["R, line"]).stdout.is_empty());
@@ -191,7 +191,7 @@ fn an_input_that_is_cut_between_a_jobs_tasks() {
 #[test]
 fn an_output_that_is_also_an_input() {
     let sandbox = tables();
-    sandbox.run("ln -s R link; mapfile build R M; mrjoin prepare R --output P").succeeds();
+    sandbox.run("ln -s R link; mrjoin mapfile build R M; mrjoin prepare R --output P").succeeds();
     for arguments in [
         "L R --output L",
         "L R --output link",
@@ -208,7 +208,7 @@ fn an_output_that_is_also_an_input() {
     {
         sandbox.run(command).fails(1, &["stdout goes to this input"]);
     }
-    sandbox.run("mapfile build L L").fails(1, &["already exists"]);
+    sandbox.run("mrjoin mapfile build L L").fails(1, &["already exists"]);
     sandbox.run("stream-run -input L -output L -mapper cat").fails(5, &["already exists"]);
     sandbox.run("cp L emptied; join-map --right R < emptied > emptied").fails(1, &["empties it"]);
     nothing_is_left(&sandbox);

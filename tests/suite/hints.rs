@@ -69,7 +69,7 @@ fn spaces_behind_delimiters_are_named() {
     let sandbox = Sandbox::with("id, item / 1, \"a, b\"", "1, chai");
     sandbox.join_map("--left-header").fails(1, &["line 2", "a quote behind a space"]);
     sandbox
-        .run("mapfile build R M --key 2")
+        .run("mrjoin mapfile build R M --key 2")
         .succeeds()
         .says(&["` chai` were stored with their spaces"]);
     sandbox

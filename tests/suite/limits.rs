@@ -14,7 +14,7 @@ const READERS: [&str; 6] = [
     "join-tag --side left < L > /dev/null",
     "mrjoin run L R",
     "mrjoin prepare L --output l",
-    "mapfile build L M",
+    "mrjoin mapfile build L M",
 ];
 
 fn all_refuse(left: &str, message: &str) {
@@ -87,7 +87,7 @@ fn a_value_that_unpacks_past_the_limit() {
     file.extend(b"\x01k".iter().chain(&bomb));
     Sandbox::new()
         .file("S", file)
-        .run(&format!("{CAP} mapfile cat S"))
+        .run(&format!("{CAP} mrjoin mapfile cat S"))
         .fails(1, &["S, offset", "limit of 256 MiB"]);
 }
 

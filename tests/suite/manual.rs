@@ -22,9 +22,7 @@ fn pages_that_need_no_hadoop() {
             .replace("scripts/test", "");
         assert_eq!(
             Sandbox::new()
-                .run(&format!(
-                    "enable mapfile; set -e; ln -s {PROJECT}/{{samples,LICENSE-MIT}} .\n{script}"
-                ))
+                .run(&format!("set -e; ln -s {PROJECT}/{{samples,LICENSE-MIT}} .\n{script}"))
                 .text(),
             expected,
             "{page}"

@@ -8,7 +8,7 @@ const DEPARTMENTS: &str = "d005\tDevelopment / d001\tMarketing / d002\tFinance /
 /// With `R` built into the MapFile `M`.
 fn built(left: &str, right: &str, options: &str) -> Sandbox {
     let sandbox = Sandbox::with(left, right);
-    sandbox.run(&format!("mapfile build R M {options}")).succeeds();
+    sandbox.run(&format!("mrjoin mapfile build R M {options}")).succeeds();
     sandbox
 }
 
@@ -17,13 +17,13 @@ fn the_departments_have_hadoops_offsets() {
     let sandbox = built("", DEPARTMENTS, "--compression record --index-interval 1 --no-metadata");
     sandbox.run("ls M").gives("data / index");
     sandbox
-        .run("mapfile cat M/index | cut -f2 | paste -sd,")
+        .run("mrjoin mapfile cat M/index | cut -f2 | paste -sd,")
         .gives("121,152,181,218,250,283,323,350,380");
     sandbox
-        .run("mapfile get M d003 d000 d0031 d001")
+        .run("mrjoin mapfile get M d003 d000 d0031 d001")
         .gives("d003\tHuman Resources / d001\tMarketing")
         .says(&["2 keys found nothing"]);
-    let info = sandbox.run("mapfile info M").text();
+    let info = sandbox.run("mrjoin mapfile info M").text();
     for line in [
         "Compression:    record",
         "DefaultCodec",
@@ -45,7 +45,9 @@ fn get_returns_every_value_in_the_order_asked() {
         );
         for every in [1, 2, 9] {
             sandbox
-                .run(&format!("mapfile get M --index-every {every} < L | cut -f2 | paste -sd,"))
+                .run(&format!(
+                    "mrjoin mapfile get M --index-every {every} < L | cut -f2 | paste -sd,"
+                ))
                 .gives("2,3,4,1,2,3,4");
         }
     }
@@ -55,27 +57,33 @@ fn get_returns_every_value_in_the_order_asked() {
 fn closest_keys_and_ranges() {
     let sandbox =
         built("", "10,a / 9,b / -5,c / 20,d / 10,e", "--key-type vint --index-interval 2");
-    sandbox.run("mapfile get M --closest before 15 -9 9 99").gives("10\ta / 10\te / 9\tb / 20\td");
-    sandbox.run("mapfile get M --closest after 15 -9 9 99").gives("20\td / -5\tc / 9\tb");
-    sandbox.run("mapfile get M --from -4 --to 10").gives("9\tb / 10\ta / 10\te");
-    sandbox.run("mapfile get M --to 0; mapfile get M --from 11").gives("-5\tc / 20\td");
-    sandbox.run("echo x | mapfile get M").fails(1, &["stdin, line 1", "`x` is no VIntWritable"]);
+    sandbox
+        .run("mrjoin mapfile get M --closest before 15 -9 9 99")
+        .gives("10\ta / 10\te / 9\tb / 20\td");
+    sandbox.run("mrjoin mapfile get M --closest after 15 -9 9 99").gives("20\td / -5\tc / 9\tb");
+    sandbox.run("mrjoin mapfile get M --from -4 --to 10").gives("9\tb / 10\ta / 10\te");
+    sandbox
+        .run("mrjoin mapfile get M --to 0; mrjoin mapfile get M --from 11")
+        .gives("-5\tc / 20\td");
+    sandbox
+        .run("echo x | mrjoin mapfile get M")
+        .fails(1, &["stdin, line 1", "`x` is no VIntWritable"]);
 }
 
 #[test]
 fn a_build_that_fails_leaves_nothing_and_replaces_nothing() {
     let sandbox = built("", "1,a / x,b", "");
     sandbox
-        .run("mapfile build R N --key-type int")
+        .run("mrjoin mapfile build R N --key-type int")
         .fails(1, &["R, line 2", "`x` is no IntWritable"]);
-    sandbox.run("mapfile build R N --key 3").fails(1, &["give --delimiter"]);
-    sandbox.run("mapfile build R M").fails(1, &["already exists"]);
+    sandbox.run("mrjoin mapfile build R N --key 3").fails(1, &["give --delimiter"]);
+    sandbox.run("mrjoin mapfile build R M").fails(1, &["already exists"]);
     sandbox.run("ls -A").gives("L / M / R");
 }
 
 #[test]
 fn a_build_sorts_beyond_its_memory() {
-    let script = "seq 200000 | sed 's/$/,v/' | tac | mapfile build - M --key-type long --memory 100k; mapfile cat M | cut -f1 | cmp - <(seq 200000)";
+    let script = "seq 200000 | sed 's/$/,v/' | tac | mrjoin mapfile build - M --key-type long --memory 100k; mrjoin mapfile cat M | cut -f1 | cmp - <(seq 200000)";
     Sandbox::new().run(script).gives("").says(&["wrote 200000 records"]);
 }
 
@@ -84,11 +92,11 @@ fn a_jobs_folder_reads_as_one() {
     let sandbox = Sandbox::with("c,1 / a,2 / z,3", "a\tx / b\ty / c\tz / d\tw");
     let job = "stream-run -input R -output M -mapper cat -reducer cat -numReduceTasks 7 -outputformat org.apache.hadoop.mapred.MapFileOutputFormat";
     sandbox.run(job).succeeds();
-    sandbox.run("mapfile get M d a").gives("d\tw / a\tx");
+    sandbox.run("mrjoin mapfile get M d a").gives("d\tw / a\tx");
     sandbox
-        .run("mapfile get 'M/part-*' --from b; mapfile get M --closest before bb")
+        .run("mrjoin mapfile get 'M/part-*' --from b; mrjoin mapfile get M --closest before bb")
         .gives("b\ty / c\tz / d\tw / b\ty");
-    sandbox.run("mapfile cat M").gives_in_any_order("a\tx / b\ty / c\tz / d\tw");
+    sandbox.run("mrjoin mapfile cat M").gives_in_any_order("a\tx / b\ty / c\tz / d\tw");
     sandbox.run("join-map --right M --type left < L").gives("c,1,z / a,2,x / z,3,");
 }
 
@@ -99,13 +107,15 @@ fn pack_and_unpack_give_the_same_files() {
         .file("in/.hidden", "")
         .file("in/deep/er", "text");
     sandbox
-        .run("mapfile pack in M --codec lz4 && mapfile unpack M out && diff -r in out")
+        .run(
+            "mrjoin mapfile pack in M --codec lz4 && mrjoin mapfile unpack M out && diff -r in out",
+        )
         .gives("");
-    assert_eq!(sandbox.run("mapfile get M 'a b' --values").stdout, b"\0\xff\n");
+    assert_eq!(sandbox.run("mrjoin mapfile get M 'a b' --values").stdout, b"\0\xff\n");
     sandbox
-        .run("mapfile get M deep/er; mapfile get M deep/er --raw")
+        .run("mrjoin mapfile get M deep/er; mrjoin mapfile get M deep/er --raw")
         .gives("deep/er\t74 65 78 74 / deep/er\ttext");
-    sandbox.run("mapfile unpack M out").fails(1, &["already exists"]);
+    sandbox.run("mrjoin mapfile unpack M out").fails(1, &["already exists"]);
 }
 
 #[test]
@@ -113,26 +123,30 @@ fn unpacking_never_writes_outside_its_folder() {
     for name in ["../outside", "a/../../outside", "$PWD/outside", "."] {
         let sandbox = Sandbox::new();
         sandbox
-            .run(&format!("printf '%s\\tx\\n' {name} | mapfile build - M; mapfile unpack M out"))
+            .run(&format!(
+                "printf '%s\\tx\\n' {name} | mrjoin mapfile build - M; mrjoin mapfile unpack M out"
+            ))
             .fails(1, &["no path inside the folder"]);
         sandbox.run("ls -A").gives("M");
     }
-    built("", "a,1 / a,2", "").run("mapfile unpack M out").fails(1, &["`a`", "exists"]);
+    built("", "a,1 / a,2", "").run("mrjoin mapfile unpack M out").fails(1, &["`a`", "exists"]);
 }
 
 #[test]
 fn fix_rebuilds_an_index_that_is_missing_or_another_files() {
     for storage in ["", "--codec snappy --block-size 20"] {
         let sandbox = built("", DEPARTMENTS, &format!("--index-interval 2 {storage}"));
-        let index = sandbox.run("mapfile cat M/index").text();
-        sandbox.run("rm M/index; mapfile get M d009").fails(1, &["has no index", "mapfile fix"]);
+        let index = sandbox.run("mrjoin mapfile cat M/index").text();
+        sandbox
+            .run("rm M/index; mrjoin mapfile get M d009")
+            .fails(1, &["has no index", "mrjoin mapfile fix"]);
         let other = format!(
-            "sed 's/\\t/\\t+/' R | head -8 | mapfile build - N --index-interval 2 {storage}; cp N/index M/; mapfile get M d009"
+            "sed 's/\\t/\\t+/' R | head -8 | mrjoin mapfile build - N --index-interval 2 {storage}; cp N/index M/; mrjoin mapfile get M d009"
         );
         sandbox.run(&other).fails(1, &["does not fit M/data", "offset"]);
         assert_eq!(
             sandbox
-                .run("touch M/.index.crc; mapfile fix M --index-interval 2; mapfile cat M/index")
+                .run("touch M/.index.crc; mrjoin mapfile fix M --index-interval 2; mrjoin mapfile cat M/index")
                 .text(),
             index
         );
@@ -146,18 +160,18 @@ fn a_cut_file_names_itself_and_the_offset() {
         built("d009", DEPARTMENTS, "--compression record --index-interval 1 --no-metadata");
     sandbox.run("truncate -s 390 M/data").succeeds();
     for command in [
-        "mapfile cat M",
-        "mapfile get M d009",
-        "mapfile info M",
-        "mapfile fix M",
+        "mrjoin mapfile cat M",
+        "mrjoin mapfile get M d009",
+        "mrjoin mapfile info M",
+        "mrjoin mapfile fix M",
         "join-map --right M < L",
     ] {
         sandbox.run(command).fails(1, &["M/data, offset 380", "cut short"]);
     }
     sandbox
-        .run("truncate -s 350 M/data; mapfile get M d001")
+        .run("truncate -s 350 M/data; mrjoin mapfile get M d001")
         .fails(1, &["has the offset 350, but the data ends"]);
-    sandbox.run("mapfile cat R").fails(1, &["R, offset 0", "not a SequenceFile"]);
+    sandbox.run("mrjoin mapfile cat R").fails(1, &["R, offset 0", "not a SequenceFile"]);
 }
 
 #[test]
@@ -166,7 +180,7 @@ fn a_huge_length_is_refused_before_it_is_allocated() {
     for (length, problem) in
         [(r"\x7f\xff\xff\xff", "limit of 256 MiB"), (r"\x0f\xff\xff\xff", "cut short")]
     {
-        sandbox.run(&format!("printf '{length}' | dd of=M/data bs=1 seek=78 conv=notrunc; ulimit -v 100000; mapfile cat M")).fails(1, &["offset 78", problem]);
+        sandbox.run(&format!("printf '{length}' | dd of=M/data bs=1 seek=78 conv=notrunc; ulimit -v 100000; mrjoin mapfile cat M")).fails(1, &["offset 78", problem]);
     }
 }
 
@@ -225,14 +239,14 @@ fn what_the_stored_order_cannot_serve_is_refused() {
 fn a_lookup_spills_what_a_block_fetches_and_keeps_the_lefts_order() {
     let sandbox = Sandbox::new();
     let data = "seq 400000 | awk '{ print $1 % 1000 \",a value that is long enough to fill memory,\" $1 }' > R; seq 1200 -1 1 > L";
-    sandbox.run(&format!("{data}; mapfile build R M --codec lz4; cmp <(join-map --right M --type left < L) <(join-map --right R --type left < L)")).gives("");
+    sandbox.run(&format!("{data}; mrjoin mapfile build R M --codec lz4; cmp <(join-map --right M --type left < L) <(join-map --right R --type left < L)")).gives("");
 }
 
 #[test]
 fn a_glob_of_data_files_loads_every_part_whole() {
     let sandbox = Sandbox::with("1,x / 2,y", "").file("a", "1,p\n").file("b", "2,q\n");
     sandbox
-        .run("mapfile build a p/part-0; mapfile build b p/part-1; join-map --right p --trim < L")
+        .run("mrjoin mapfile build a p/part-0; mrjoin mapfile build b p/part-1; join-map --right p --trim < L")
         .fails(2, &["'FOLDER/*/data'"]);
     sandbox.run("join-map --right 'p/*/data' --trim < L").gives("1,x,p / 2,y,q");
 }
@@ -242,7 +256,9 @@ fn parts_with_other_fields_are_refused() {
     let sandbox = Sandbox::with("1,x / 2,y", "")
         .file("a", "id,name,city\n1,ann,rome\n")
         .file("b", "id,city,name\n2,oslo,bob\n");
-    sandbox.run("mapfile build a p/part-0 --key id; mapfile build b p/part-1 --key id").succeeds();
+    sandbox
+        .run("mrjoin mapfile build a p/part-0 --key id; mrjoin mapfile build b p/part-1 --key id")
+        .succeeds();
     for right in ["p", "'p/*/data'"] {
         sandbox
             .run(&format!("join-map --right {right} --append name < L"))
@@ -253,20 +269,22 @@ fn parts_with_other_fields_are_refused() {
 #[test]
 fn scans_notice_a_cut_between_records_that_the_index_shows() {
     let sandbox = Sandbox::new();
-    sandbox.run("mkdir f; touch f/{100..399}; mapfile pack f m; truncate -s $(mapfile cat m/index | sed -n 2p | cut -f2) m/data").succeeds();
+    sandbox.run("mkdir f; touch f/{100..399}; mrjoin mapfile pack f m; truncate -s $(mrjoin mapfile cat m/index | sed -n 2p | cut -f2) m/data").succeeds();
     for command in ["cat m", "info m", "unpack m u", "fix m"] {
         sandbox
-            .run(&format!("mapfile {command}"))
+            .run(&format!("mrjoin mapfile {command}"))
             .fails(1, &["m/data ends at offset", "seems cut"]);
     }
-    sandbox.run("rm m/index; mapfile fix m; mapfile cat m | wc -l; ls").gives("128 / f / m");
+    sandbox
+        .run("rm m/index; mrjoin mapfile fix m; mrjoin mapfile cat m | wc -l; ls")
+        .gives("128 / f / m");
 }
 
 #[test]
 fn padded_left_keys_against_number_keys_are_named() {
     let sandbox = Sandbox::with("007,x / 9,y", "007,a / 9,b");
     sandbox
-        .run("mapfile build R m --key-type int; join-map --right m < L")
+        .run("mrjoin mapfile build R m --key-type int; join-map --right m < L")
         .gives("9,y,b")
         .says(&["--numeric"]);
     sandbox.run("join-map --right m --numeric < L").gives("007,x,a / 9,y,b");

@@ -52,7 +52,7 @@ fn a_job_never_replicates_the_side_whose_unmatched_rows_it_keeps() {
 #[test]
 fn a_mapfile_is_looked_up_and_a_small_left_side_is_held() {
     let sandbox = tables();
-    sandbox.run("mapfile build table map").succeeds();
+    sandbox.run("mrjoin mapfile build table map").succeeds();
     assert_eq!(stage(&sandbox, "other map")["strategy"], "lookup");
     assert_eq!(stage(&sandbox, "other table --right-size 100g")["held"], "left");
 }

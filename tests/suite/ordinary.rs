@@ -13,7 +13,7 @@ const COMMANDS: [&str; 8] = [
     "join-map --right R $ALL < L",
     "join-merge --right R $ALL < L",
     "(join-tag --side left $ALL < L; join-tag --side right $ALL < R) | sort | join-reduce",
-    "mapfile build R M $TEXT && join-map --right M $ALL < L",
+    "mrjoin mapfile build R M $TEXT && join-map --right M $ALL < L",
     "mrjoin prepare L $TEXT --parts 2 --output l && mrjoin prepare R $TEXT --parts 2 --output r &&
         mrjoin run l r $ALL --strategy merge",
     "mrjoin plan L R $ALL --strategy reduce --transport rows -D fs.local.block.size=16 --output o \\

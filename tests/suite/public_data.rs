@@ -44,7 +44,7 @@ fn sequence_files_in_every_compression() {
     assert_eq!(files.len(), 11);
     for file in files {
         let sandbox = Sandbox::with("Bob,1", "").file("S", std::fs::read(file).unwrap());
-        sandbox.run("mapfile cat S --raw").gives("Alice\tPractice / Bob\tHope");
+        sandbox.run("mrjoin mapfile cat S --raw").gives("Alice\tPractice / Bob\tHope");
         sandbox.run("join-map --right S < L").gives("Bob,1,Hope");
     }
 }
@@ -55,7 +55,7 @@ fn nutch_map_files() {
     for (name, count) in [("crawl_fetch", 61), ("parse_text", 39)] {
         let folder = public_data("nutch").join(name);
         let script = format!(
-            "M='{}'; mapfile cat $M > all; cut -f1 all | mapfile get $M | cmp - all && wc -l < all",
+            "M='{}'; mrjoin mapfile cat $M > all; cut -f1 all | mrjoin mapfile get $M | cmp - all && wc -l < all",
             folder.display()
         );
         Sandbox::new().run(&script).gives(&count.to_string());

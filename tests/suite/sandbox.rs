@@ -82,9 +82,8 @@ impl Sandbox {
     pub fn bash(&self, script: &str) -> std::process::Command {
         let mut command = std::process::Command::new("bash");
         let path = format!("{}:{}", executables().display(), std::env::var("PATH").unwrap());
-        // Bash has a builtin of that name.
-        let script = format!("enable -n mapfile; {script}");
-        command.args(["-o", "pipefail", "-c", &script]).current_dir(self.0.path());
+
+        command.args(["-o", "pipefail", "-c", script]).current_dir(self.0.path());
         command.env("PATH", path).env("LC_ALL", "C").env_remove("CLASSPATH");
         command
     }

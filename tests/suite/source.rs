@@ -18,7 +18,7 @@ fn a_module_imports_only_from_those_above_it() {
 
 #[test]
 fn the_session_jar_was_built_from_its_source_as_it_stands() {
-    let folder = std::path::Path::new(PROJECT).join("src/input/hadoop_fs");
+    let folder = std::path::Path::new(PROJECT).join("src/fs/hadoop");
     let mut jar =
         zip::ZipArchive::new(std::fs::File::open(folder.join("session.jar")).unwrap()).unwrap();
     let built_from = std::io::read_to_string(jar.by_name("FsSession.java").unwrap()).unwrap();

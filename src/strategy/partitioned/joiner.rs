@@ -17,7 +17,7 @@ use crate::join::{
 };
 use crate::sort::{ByteOrder, Sorter};
 use crate::strategy::hash_join;
-use crate::table::{HashTable, Keep, Refusal};
+use crate::table::{HashTable, Refusal};
 
 /// Puts a bucket's next chunk in the buffer, and returns false after the last.
 pub type Chunks<'a> = dyn FnMut(&mut Buffer) -> Result<bool> + 'a;

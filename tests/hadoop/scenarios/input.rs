@@ -239,8 +239,8 @@ fn sequence_files_as_output() {
 #[test]
 fn sequence_files_as_input() {
     let sandbox = input(numbered(30_000, |number| format!("{number}\t{:x}", number * number)));
-    let builds = "mapfile build in maps/plain --key-type vint; head -29000 in | mapfile build - maps/block --key-type vint --codec lz4 --block-size 9k
-                  head -3 in | mapfile build - bytes --key-type bytes";
+    let builds = "mrjoin mapfile build in maps/plain --key-type vint; head -29000 in | mrjoin mapfile build - maps/block --key-type vint --codec lz4 --block-size 9k
+                  head -3 in | mrjoin mapfile build - bytes --key-type bytes";
     sandbox.run(builds).succeeds();
     for format in ["SequenceFileInputFormat", "SequenceFileAsTextInputFormat"] {
         let job = format!("-inputformat {format} -mapper cat -numReduceTasks 0");

@@ -67,7 +67,7 @@ proptest! {
     fn lookup(case in case()) {
         let case = case.for_lookup();
         let described = words(case.options().into_iter().filter_map(|(name, value)| Some((name.strip_prefix("right-")?.into(), value))));
-        check(&case, &sandbox(&case), &format!("mapfile build right map {described} && mrjoin run left map {} --strategy lookup", words(case.options())));
+        check(&case, &sandbox(&case), &format!("mrjoin mapfile build right map {described} && mrjoin run left map {} --strategy lookup", words(case.options())));
     }
 
     #[test]
