@@ -20,6 +20,7 @@
 //! | [`hints`] | Closing lines about near misses |
 //! | [`runner`] | Streaming jobs on this machine; knows nothing of joins |
 //! | [`mapfile`] | Building, searching and packing MapFiles |
+//! | [`verify`] | Compares two results |
 //! | [`task`] | What a task executable is told, and what it does |
 //! | [`plan`] | From a query to a physical plan, and from that to a job |
 //! | [`engine`] | Runs a plan here or on Hadoop |
@@ -43,3 +44,5 @@ pub mod source;
 pub mod strategy;
 pub mod streaming;
 pub mod table;
+pub mod task;
+pub mod verify;

@@ -7,10 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::base::{Buffer, excerpt, printable};
-use crate::fs::{hadoop, widen_pipe};
-use crate::join::Usage;
-use crate::streaming::{Conf, Remedy, TaskEnv};
+use crate::base::{Error, grouped, printable};
+use crate::fs::widen_pipe;
+use crate::hints::about_empty_rows;
+use crate::join::EMPTY_ROWS;
+use crate::streaming::Reporter;
 
 /// Writes a message to stderr. No line of it starts with text of the message's own, so that
 /// data in it cannot pass for a `reporter:` line.
@@ -20,95 +21,67 @@ pub fn say(command: &str, message: &str) {
     let _ = io::stderr().write_all(format!("{command}: {}\n", lines.join("\n  ")).as_bytes());
 }
 
-/// For a command with one input, whose options have no `--left-` and `--right-` forms.
-pub fn unsided(message: &str) -> String {
-    message.replace("--right-", "--").replace("--left-", "--")
-}
-
-pub fn unsided_error(error: anyhow::Error) -> anyhow::Error {
-    let message = unsided(&format!("{error:#}"));
-    if error.is::<Usage>() { Usage(message).into() } else { anyhow::anyhow!(message) }
-}
-
-/// Whoever read the output has had enough.
-#[derive(Debug)]
-struct Closed;
-
-impl std::fmt::Display for Closed {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("the output was closed")
-    }
-}
-
-impl std::error::Error for Closed {}
-
 /// Stdout without the standard library's line buffering.
 pub struct Stdout(File);
 
 impl Stdout {
+    /// Opens stdout.
     pub fn new() -> Result<Self> {
         widen_pipe(io::stdout());
         Ok(Self(io::stdout().as_fd().try_clone_to_owned().context("cannot use stdout")?.into()))
     }
 
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        match self.0.write_all(bytes) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Closed.into()),
+    /// Writes all of `bytes`.
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        match (&self.0).write_all(bytes) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Error::Closed.into()),
             result => result.map_err(|error| {
                 anyhow::anyhow!("cannot write the output: {error}. It is incomplete; make room or write it elsewhere, and run again.")
             }),
         }
     }
-
-    /// Writes the rows as one typed-bytes string with an empty value, which Hadoop's JVM handles
-    /// as one record and writes as ordinary lines.
-    pub fn drain_as_block(&mut self, rows: &mut Buffer) -> Result<()> {
-        const STRING: u8 = 7;
-        let Some(len) = rows.len().checked_sub(1) else { return Ok(()) };
-        if let Err(error) = str::from_utf8(rows.bytes()) {
-            let line = rows.bytes()[..error.valid_up_to()]
-                .iter()
-                .rposition(|&byte| byte == b'\n')
-                .map_or(0, |newline| newline + 1);
-            return Err(Remedy::RowByRow.because(format!(
-                "the output row {} is not UTF-8, and Hadoop would change it in typedbytes. Set stream.map.output \
-                 or stream.reduce.output to keyonlytext instead.",
-                excerpt(rows.bytes()[line..].split(|&byte| byte == b'\n').next().unwrap_or_default())
-            )));
-        }
-        let [a, b, c, d] = (len as u32).to_be_bytes();
-        self.write(&[STRING, a, b, c, d])?;
-        rows.truncate(len);
-        rows.extend(&[STRING, 0, 0, 0, 0]);
-        self.drain(rows)
-    }
-
-    pub fn drain(&mut self, buffer: &mut Buffer) -> Result<()> {
-        self.write(buffer.bytes())?;
-        buffer.clear();
-        Ok(())
-    }
 }
 
+/// Shows the error in `result`, if there is one, and returns the exit status for it.
 pub fn exit(command: &str, result: Result<()>) -> ExitCode {
     let Err(error) = result else { return ExitCode::SUCCESS };
-    if error.is::<Closed>() {
-        return ExitCode::SUCCESS;
-    }
     if let Some(error) = error.downcast_ref::<clap::Error>() {
         if !error.use_stderr() {
             let _ = error.print();
             return ExitCode::SUCCESS;
         }
+        // Every message starts with the command's name, in place of clap's own prefix.
         say(command, error.to_string().trim_start_matches("error: "));
         return ExitCode::from(2);
     }
+    let status = match Error::of(&error) {
+        Some(Error::Closed) => return ExitCode::SUCCESS,
+        Some(Error::Usage(_)) => 2,
+        _ => 1,
+    };
     say(command, &format!("{error:#}"));
-    if let Some((folder, attempt)) = TaskEnv::detect().and_then(|task| {
-        task.setting(Remedy::REPORTS).zip(task.setting("mapreduce.task.attempt.id"))
-    }) {
-        // The message is in the task's log in any case.
-        let _ = hadoop::put(&format!("{folder}/report-{attempt}"), &Remedy::report(&error));
+    ExitCode::from(status)
+}
+
+/// Writes the counters, or on a terminal a summary, and then the closing lines.
+pub fn conclude(command: &str, reporter: &Reporter, hints: &[String]) {
+    reporter.flush();
+    if reporter.is_terminal() {
+        let totals = reporter.totals().into_iter();
+        let parts: Vec<_> = totals
+            .map(|(name, total)| {
+                format!("{} {}", name.to_lowercase().replace('_', " "), grouped(total))
+            })
+            .collect();
+        say(command, &parts.join(", "));
     }
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    advise(command, reporter, hints);
+}
+
+/// Writes the closing lines.
+pub fn advise(command: &str, reporter: &Reporter, hints: &[String]) {
+    hints.iter().for_each(|hint| say(command, hint));
+    if let empty @ 1.. = reporter.total(EMPTY_ROWS) {
+        say(command, &about_empty_rows(empty));
+    }
 }

@@ -6,19 +6,19 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 
-use super::arguments::JoinCommand;
 use super::console::{exit, say};
+use super::flags::{Flag, Given};
+use super::options::{INDEX_EVERY, joins_of};
 use super::task;
-use crate::base::Side;
-use crate::fs::{Location, job_files, list};
-use crate::join::options::{Definition, INDEX_EVERY};
-use crate::join::{JoinSpec, Settings, Usage};
-use crate::source::{FileSource, open_split};
-use crate::strategy::chain::Step;
-use crate::strategy::{build_left, chain};
+use super::task_command::{Instructions, TaskCommand};
+use crate::base::usage;
+use crate::fs::Location;
+use crate::join::JoinSpec;
 use crate::streaming::TaskEnv;
+use crate::task::{ChainStep, TaskSpec, Work, map};
 
-pub const COMMAND: JoinCommand = JoinCommand {
+/// Its help and flags.
+pub(super) const COMMAND: TaskCommand = TaskCommand {
     name: "join-map",
     about: "\
 Joins the rows on stdin (the left side) with a right side that is held in memory,
@@ -34,17 +34,13 @@ Examples:
       -numReduceTasks 0 -input clicks -output joined",
     usage: "join-map --right PATH [OPTIONS] [--then --right PATH [OPTIONS]]... < LEFT",
     own: &[
-        Definition::value(
+        Flag::value(
             "right",
             "PATH",
             "The right side: a file, a folder of parts or a glob, here or as a Hadoop URI; or a MapFile",
         ),
         INDEX_EVERY,
-        Definition::value(
-            "left",
-            "PATH",
-            "Hold this left side instead, and read the right from stdin",
-        ),
+        Flag::value("left", "PATH", "Hold this left side instead, and read the right from stdin"),
     ],
     chains: true,
 };
@@ -58,89 +54,65 @@ const PRESET: [(&str, &str); 5] = [
     ("names", "orders,menu"),
 ];
 
+/// Runs the executable.
 pub fn main() -> ExitCode {
     exit(COMMAND.name, run())
 }
 
 fn run() -> Result<()> {
-    let mut settings = COMMAND.read()?;
-    if settings.iter().any(|step| step.has("left")) {
-        return hold_left(&settings);
-    }
-    if !settings[0].has("right") {
-        apply_preset(&mut settings[0])?;
-    }
-    let specs = settings.iter().enumerate().map(|(number, settings)| {
-        let spec = JoinSpec::new(settings)?;
-        refuse_sorted(&spec)?;
-        if number > 0 && spec.sides[Side::Left].table.skip_rows > 0 {
-            bail!(Usage(
-                "after --then, the left side has no title rows; use --right-skip-rows".into()
-            ));
-        }
-        match settings.path("right").map(Location::parse) {
-            None => bail!(Usage("--then needs a --right of its own".into())),
-            Some(Location::Stdin) => {
-                bail!(Usage("stdin is the left side, so --right must name a file".into()))
-            }
-            Some(right) => Ok((spec, right, settings.index_every()?)),
-        }
-    });
-    let specs = specs.collect::<Result<Vec<_>>>()?;
-
-    task::run(COMMAND.name, specs.iter().map(|(spec, ..)| spec), |context, sink| {
-        let mut steps = Vec::new();
-        for (spec, right, index_every) in &specs {
-            chain::check_splittable(spec, context)?;
-            steps.push(Step::new(spec.clone(), right, *index_every)?);
-        }
-        let mut left = open_split(context.task, job_files, &steps[0].spec.sides[Side::Left].table)?;
-        chain::run(&mut left, &steps, context, sink)
-    })
-}
-
-fn refuse_sorted(spec: &JoinSpec) -> Result<()> {
-    ensure!(
-        !spec.sorted,
-        Usage("join-map keeps the order of its input; for --sorted, use `mrjoin run`".into())
-    );
-    Ok(())
-}
-
-fn hold_left(steps: &[Settings]) -> Result<()> {
-    let (settings, path) = match steps {
-        [only] if !only.has("right") && only.get("left") != Some(b"-") => {
-            (only, Location::parse(only.path("left").unwrap_or_default()))
-        }
-        _ => bail!(Usage(
-            "with --left PATH, stdin is the right side: give neither --right nor --then".into()
-        )),
+    let spec = match COMMAND.read()? {
+        Instructions::Planned(spec) => spec,
+        Instructions::HandWritten(steps, resources) => TaskSpec::new(work(steps)?, resources),
     };
-    let spec = &JoinSpec::new(settings)?;
-    refuse_sorted(spec)?;
-    task::run(COMMAND.name, [spec].into_iter(), |context, sink| {
-        let listing = list(&path, spec.recursive)?;
-        let mut left = FileSource::open(
-            &path.to_string(),
-            &listing.files,
-            &spec.sides[Side::Left].table,
-            context.block_bytes,
-        )?;
-        let mut right = open_split(context.task, job_files, &spec.sides[Side::Right].table)?;
-        build_left::run(&mut left, listing.bytes(), &mut right, spec, context, sink)
+    task::run(COMMAND.name, spec.resources, spec.reports.as_ref(), |context, sink| {
+        match &spec.work {
+            Work::Chain(steps) => map::chain(steps, context, sink),
+            Work::BuildLeft(join, left) => map::build_left(join, left, context, sink),
+            _ => Err(COMMAND.wrong_task()),
+        }
     })
+}
+
+fn work(mut steps: Vec<Given>) -> Result<Work> {
+    let holds_left = steps.iter().any(|step| step.has("left"));
+    if !holds_left && !steps[0].has("right") {
+        apply_preset(&mut steps[0])?;
+    }
+    let mut joins = joins_of(&steps)?;
+    ensure!(
+        joins.iter().all(|join| !join.sorted),
+        usage("join-map keeps the order of its input; for --sorted, use `mrjoin run`")
+    );
+    if holds_left {
+        return match (&steps[..], steps[0].path("left").map(Location::parse)) {
+            ([only], Some(left)) if !only.has("right") && left != Location::Stdin => {
+                Ok(Work::BuildLeft(joins.remove(0).into(), left))
+            }
+            _ => bail!(usage(
+                "with --left PATH, stdin is the right side: give neither --right nor --then"
+            )),
+        };
+    }
+    let step = |(given, join): (&Given, JoinSpec)| match given.path("right").map(Location::parse) {
+        None => bail!(usage("--then needs a --right of its own")),
+        Some(Location::Stdin) => {
+            bail!(usage("stdin is the left side, so --right must name a file"))
+        }
+        Some(right) => Ok(ChainStep { join, right, looks_up: true }),
+    };
+    steps.iter().zip(joins).map(step).collect::<Result<_>>().map(Work::Chain)
 }
 
 /// Without `--right`, the lesson's options stand in for those that are not given.
-fn apply_preset(settings: &mut Settings) -> Result<()> {
-    let by_hand = !settings.is_empty() || std::io::stdin().is_terminal();
+fn apply_preset(given: &mut Given) -> Result<()> {
+    let by_hand = !given.0.is_empty() || std::io::stdin().is_terminal();
     if by_hand && TaskEnv::detect().is_none() && !Path::new("menu").exists() {
-        bail!(Usage("give the right side with --right PATH; --help shows examples".into()));
+        bail!(usage("give the right side with --right PATH; --help shows examples"));
     }
     let mut applied = String::new();
     for (name, value) in PRESET {
-        if !(settings.has(name) || (name == "append" && settings.has("select"))) {
-            settings.set(name, vec![value.into()]);
+        if !(given.has(name) || (name == "append" && given.has("select"))) {
+            given.0.insert(name.into(), vec![value.into()]);
             applied += &format!(" --{name} {value}");
         }
     }

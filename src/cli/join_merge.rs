@@ -4,16 +4,20 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-use super::arguments::JoinCommand;
+use super::advice::with_prepare_command;
 use super::console::exit;
+use super::flags::{Flag, choice};
 use super::task;
+use super::task_command::{Instructions, TaskCommand};
+use crate::base::usage;
 use crate::fs::Location;
-use crate::join::options::Definition;
-use crate::join::{JoinSpec, Usage};
-use crate::strategy::merge;
+use crate::source::open_reader;
 use crate::strategy::merge::Partitioning;
+use crate::streaming::TaskEnv;
+use crate::task::{MergeTask, TaskSpec, Work, job_inputs, join_records, merge};
 
-pub const COMMAND: JoinCommand = JoinCommand {
+/// Its help and flags.
+pub(super) const COMMAND: TaskCommand = TaskCommand {
     name: "join-merge",
     about: "\
 Joins the rows on stdin (the left side) with a right side, both sorted by key, in constant memory.
@@ -26,12 +30,12 @@ Examples:
       -numReduceTasks 0 -input /data/orders -output joined",
     usage: "join-merge --right PATH [OPTIONS] < LEFT",
     own: &[
-        Definition::value(
+        Flag::value(
             "right",
             "PATH",
             "A sorted file, or a folder of parts that match the left's; here or as a Hadoop URI",
         ),
-        Definition::value(
+        Flag::value(
             "layout",
             "LAYOUT",
             "How keys were dealt to parts: range, hash, keyfield or prepared [default: from _mrjoin.json, else range]",
@@ -40,37 +44,54 @@ Examples:
     chains: false,
 };
 
+/// Runs the executable.
 pub fn main() -> ExitCode {
     exit(COMMAND.name, run())
 }
 
 fn run() -> Result<()> {
-    let settings = COMMAND.read()?.remove(0);
-    let spec = JoinSpec::new(&settings)?;
-    let partitioning = settings.parsed("layout", Partitioning::parse)?;
-    task::run(COMMAND.name, [&spec].into_iter(), |context, sink| {
-        if let Some(task) =
-            context.task.filter(|task| task.input_format() == "CompositeInputFormat")
-        {
-            let records = Location::Stdin.reader(context.block_bytes)?;
-            merge::join_records(
-                records,
-                &spec,
-                settings.has("type"),
-                partitioning.unwrap_or_default(),
-                task,
-                context,
-                sink,
-            )?;
-            return Ok(Vec::new());
+    let (given, resources) = match COMMAND.read()? {
+        Instructions::Planned(spec) => return merge_task(&spec),
+        Instructions::HandWritten(mut steps, resources) => (steps.remove(0), resources),
+    };
+    let names = Partitioning::ALL.map(|by| (by.name(), by));
+    let (join, partitioning) =
+        (given.join()?, given.parsed("layout", |text| choice(text, &names))?);
+    let env = TaskEnv::detect();
+    if let Some(env) = env.filter(|env| env.input_format() == "CompositeInputFormat") {
+        return task::run(COMMAND.name, resources, None, |context, sink| {
+            let records = open_reader(&Location::Stdin, context.block_bytes)?;
+            let (has_type, partitioning) = (given.has("type"), partitioning.unwrap_or_default());
+            join_records(records, &join, has_type, partitioning, env, context, sink)
+                .map(|()| Vec::new())
+        });
+    }
+    let right = match given.path("right").map(Location::parse) {
+        None | Some(Location::Stdin) => {
+            bail!(usage("give the right side with --right PATH; stdin is the left"))
         }
-        let right = match settings.path("right").map(Location::parse) {
-            None | Some(Location::Stdin) => {
-                bail!(Usage("give the right side with --right PATH; stdin is the left".into()))
-            }
-            Some(right) => right,
-        };
-        let (sources, share) = merge::open_task(&spec, &right, partitioning, context)?;
-        merge::run(sources, &spec, &share, context, sink)
+        Some(right) => right,
+    };
+    let left = match env.map(job_inputs).as_deref() {
+        Some([only]) => only.clone(),
+        _ => Location::Stdin,
+    };
+    let task = MergeTask {
+        join: join.clone(),
+        right: right.clone(),
+        partitioning,
+        reads_whole_right: false,
+    };
+    merge_task(&TaskSpec::new(Work::Merge(task.into()), resources)).map_err(|error| {
+        with_prepare_command(error, |_, side| Some((&given, &join, [left, right][side].clone())))
+    })
+}
+
+fn merge_task(spec: &TaskSpec) -> Result<()> {
+    task::run(COMMAND.name, spec.resources, spec.reports.as_ref(), |context, sink| {
+        match &spec.work {
+            Work::Merge(task) => merge::run(task, context, sink),
+            _ => Err(COMMAND.wrong_task()),
+        }
     })
 }

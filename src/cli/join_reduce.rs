@@ -4,16 +4,16 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::arguments::JoinCommand;
 use super::console::exit;
+use super::flags::Flag;
+use super::mapper_flags::joint_flags;
 use super::task;
-use crate::fs::Location;
-use crate::join::JoinSpec;
-use crate::join::options::Definition;
-use crate::strategy::partitioned::reduce_blocks;
-use crate::strategy::tagged::{Routing, reduce};
+use super::task_command::{Instructions, TaskCommand};
+use crate::strategy::tagged::Flags;
+use crate::task::{Work, shuffle};
 
-pub const COMMAND: JoinCommand = JoinCommand {
+/// Its help and flags.
+pub(super) const COMMAND: TaskCommand = TaskCommand {
     name: "join-reduce",
     about: "\
 Joins the sorted output of join-tag. It learns the join's options from the mappers.
@@ -26,43 +26,40 @@ Examples:
       -mapper 'join-tag --left orders --right payments' -reducer join-reduce",
     usage: "join-reduce [OPTIONS] < SORTED_TAGGED_ROWS",
     own: &[
-        Definition::flag(
+        Flag::switch(
             "secondary-sort",
             "Each key's right rows come first, so left rows need no buffer [default: from the job]",
         ),
         // Job properties reach both steps.
-        Definition::value("side", "SIDE", "Ignored, so that join-tag's options can be repeated"),
-        Definition::value("left", "PATH", "Likewise"),
-        Definition::value("right", "PATH", "Likewise"),
-        Definition::value("bloom", "FILE", "Likewise"),
+        Flag::value("side", "SIDE", "Ignored, so that join-tag's options can be repeated"),
+        Flag::value("left", "PATH", "Likewise"),
+        Flag::value("right", "PATH", "Likewise"),
+        Flag::value("bloom", "FILE", "Likewise"),
     ],
     chains: false,
 };
 
+/// Runs the executable.
 pub fn main() -> ExitCode {
     exit(COMMAND.name, run())
 }
 
 fn run() -> Result<()> {
-    let settings = COMMAND.read()?.remove(0);
-    task::run(COMMAND.name, [&JoinSpec::new(&settings)?].into_iter(), |context, sink| {
-        let routing = Routing::of(context.task)?;
-        if routing.in_blocks {
-            return reduce_blocks(
-                Location::Stdin.open()?,
-                &settings,
-                routing.partitions,
-                context,
-                sink,
-            );
+    match COMMAND.read()? {
+        Instructions::Planned(spec) => {
+            task::run(COMMAND.name, spec.resources, spec.reports.as_ref(), |context, sink| {
+                let Work::Shuffle(task) = &spec.work else { return Err(COMMAND.wrong_task()) };
+                shuffle::reduce(&|_| Ok(task.join.clone()), false, context, sink)
+            })
         }
-        let secondary_sort = routing.secondary_sort || settings.has("secondary-sort");
-        reduce(
-            Location::Stdin.reader(context.block_bytes)?,
-            &settings,
-            secondary_sort,
-            context,
-            sink,
-        )
-    })
+        Instructions::HandWritten(steps, resources) => {
+            let own = &steps[0];
+            // Its own mistakes show before any input is read.
+            own.join()?;
+            task::run(COMMAND.name, resources, None, |context, sink| {
+                let join_of = |mappers: &[Vec<Flags>; 2]| joint_flags(mappers, own)?.join();
+                shuffle::reduce(&join_of, own.has("secondary-sort"), context, sink)
+            })
+        }
+    }
 }

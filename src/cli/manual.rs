@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{ArgMatches, Command};
 use clap_complete::Shell;
 
-use super::{front, join_map, join_merge, join_reduce, join_tag, stream_run};
+use super::{commands, join_map, join_merge, join_reduce, join_tag, stream_run};
 use crate::fs::Staging;
 
 pub fn write(matches: &ArgMatches) -> Result<()> {
@@ -18,7 +18,7 @@ pub fn write(matches: &ArgMatches) -> Result<()> {
     [&pages, &completions].into_iter().try_for_each(fs::create_dir)?;
     let tasks = [join_map::COMMAND, join_tag::COMMAND, join_reduce::COMMAND, join_merge::COMMAND]
         .map(|task| task.command());
-    for mut command in tasks.into_iter().chain([front::command()]) {
+    for mut command in tasks.into_iter().chain([commands::command()]) {
         let name = command.get_name().to_owned();
         for shell in [Shell::Bash, Shell::Fish, Shell::Zsh] {
             clap_complete::generate_to(shell, &mut command, &name, &completions)?;

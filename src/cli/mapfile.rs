@@ -5,23 +5,23 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 use clap::{Arg, ArgMatches, Command, value_parser};
 
-use super::arguments::{arguments, values};
-use super::console::{Stdout, exit, say, unsided, unsided_error};
-use super::task;
+use super::console::{Stdout, exit, say};
+use super::flags::{Flag, Given, choice};
+use super::options::{INDEX_EVERY, resource_flags, resources_of, table_flags};
 use crate::base::{Side, clean_up_on_signals, parse_count, parse_size, plural};
 use crate::codec::Codec;
 use crate::format::seqfile::{Compression, DEFAULT_INDEX_INTERVAL, Writable};
-use crate::fs::{Location, Staging, list};
-use crate::join::fields::Fields;
-use crate::join::options::{Definition, INDEX_EVERY, JOIN_OPTIONS};
-use crate::join::{Count, JoinSpec, Settings};
-use crate::mapfile::{Closest, Query, Storage, Style};
-use crate::source::FileSource;
+use crate::fs::{Location, Staging};
+use crate::hints::{about_stored_keys, about_text};
+use crate::join::{Context, Count, Fields, Resources};
+use crate::mapfile;
+use crate::mapfile::{Closest, Searcher, Storage, Style};
+use crate::source::Source;
+use crate::source::{FileSource, TableFiles};
 use crate::streaming::Reporter;
-use crate::{hints, mapfile};
 
 const NAME: &str = "mrjoin mapfile";
 
@@ -37,72 +37,45 @@ Examples:
   mrjoin mapfile pack photos photos.map && mrjoin mapfile get photos.map 2026/cat.jpg --values > cat.jpg
   join-map --right users.map --left-key 2 < clicks.csv";
 
-const INDEX_INTERVAL: Definition = Definition::value(
-    "index-interval",
-    "N",
-    "Records from one index entry to the next [default: 128]",
-);
-const STORAGE: [Definition; 4] = [
-    Definition::value(
-        "compression",
-        "TYPE",
-        "none, record or block [default: none; block with --codec]",
-    ),
-    Definition::value("codec", "CODEC", "zlib, gzip, bzip2, snappy, lz4 or zstd [default: zlib]"),
-    Definition::value("block-size", "SIZE", "Of a block before compression [default: 128k]"),
+const INDEX_INTERVAL: Flag =
+    Flag::value("index-interval", "N", "Records from one index entry to the next [default: 128]");
+const STORAGE: [Flag; 4] = [
+    Flag::value("compression", "TYPE", "none, record or block [default: none; block with --codec]"),
+    Flag::value("codec", "CODEC", "zlib, gzip, bzip2, snappy, lz4 or zstd [default: zlib]"),
+    Flag::value("block-size", "SIZE", "Of a block before compression [default: 128k]"),
     INDEX_INTERVAL,
 ];
-const BUILD: [Definition; 3] = [
-    Definition::value("key", "FIELD", "The key field, by number or name [default: 1]"),
-    Definition::value("key-type", "TYPE", "text, bytes, int, long, vint or vlong [default: text]"),
-    Definition::flag(
-        "no-metadata",
-        "Do not record the delimiter, the width and the names in the file",
-    ),
+const BUILD: [Flag; 3] = [
+    Flag::value("key", "FIELD", "The key field, by number or name [default: 1]"),
+    Flag::value("key-type", "TYPE", "text, bytes, int, long, vint or vlong [default: text]"),
+    Flag::switch("no-metadata", "Do not record the delimiter, the width and the names in the file"),
 ];
-/// The join options that describe a text.
-const TEXT: [&str; 12] = [
-    "delimiter",
-    "fields",
-    "header",
-    "columns",
-    "skip-rows",
-    "trailing-delimiter",
-    "bad-rows",
-    "skip-empty-rows",
-    "no-quotes",
-    "recursive",
-    "memory",
-    "threads",
+const STYLE: [Flag; 2] = [
+    Flag::switch("raw", "Print a BytesWritable as its own bytes, not in hexadecimal"),
+    Flag::switch("values", "Print the values' bytes and nothing else"),
 ];
-const STYLE: [Definition; 2] = [
-    Definition::flag("raw", "Print a BytesWritable as its own bytes, not in hexadecimal"),
-    Definition::flag("values", "Print the values' bytes and nothing else"),
-];
-const GET: [Definition; 5] = [
-    Definition::value(
+const GET: [Flag; 5] = [
+    Flag::value(
         "closest",
         "SIDE",
         "before or after: for an absent key, take its neighbour on that side",
     ),
-    Definition::value("from", "KEY", "Print a range that starts here"),
-    Definition::value("to", "KEY", "Print a range that ends here, this key included"),
+    Flag::value("from", "KEY", "Print a range that starts here"),
+    Flag::value("to", "KEY", "Print a range that ends here, this key included"),
     INDEX_EVERY,
-    Definition::value("memory", "SIZE", "For the index and unpacked blocks [default: 128m]"),
+    Flag::value("memory", "SIZE", "For the index and unpacked blocks [default: 128m]"),
 ];
 
 struct Verb {
     name: &'static str,
     about: &'static str,
     paths: &'static [&'static str],
-    options: Vec<Definition>,
+    options: Vec<Flag>,
 }
 
 fn verbs() -> [Verb; 7] {
-    let text = JOIN_OPTIONS
-        .iter()
-        .filter(|option| TEXT.contains(&option.name))
-        .map(|option| Definition { sided: None, ..*option });
+    let text =
+        table_flags(&[]).into_iter().filter(|flag| flag.name != "key").chain(resource_flags());
     let verb = |name, about, paths, options| Verb { name, about, paths, options };
     [
         verb(
@@ -152,7 +125,7 @@ pub fn command() -> Command {
                     .allow_negative_numbers(true)
                     .conflicts_with_all(["from", "to"])
             }))
-            .args(verb.options.iter().flat_map(arguments))
+            .args(verb.options.iter().flat_map(Flag::arguments))
     };
     Command::new("mapfile")
         .bin_name(NAME)
@@ -172,47 +145,46 @@ fn run(words: &[OsString]) -> Result<()> {
     let matches = command().try_get_matches_from(words)?;
     let (name, matches) = matches.subcommand().context("a command is required")?;
     let verb = verbs().into_iter().find(|verb| verb.name == name).context("a known command")?;
-    let mut settings = Settings::default();
-    settings.fill(&verb.options, |definition, name| Ok(values(matches, definition, name)))?;
+    let given = Given::of_matches(matches, &verb.options)?;
     let path = |number: usize| {
         Path::new(matches.get_one::<OsString>(verb.paths[number]).expect("required"))
     };
     clean_up_on_signals()?;
-    let mut stdout = Stdout::new()?;
+    let stdout = Stdout::new()?;
     let print = &mut |bytes: &[u8]| stdout.write(bytes);
     match name {
-        "build" => build(path(0), path(1), &settings),
-        "get" => get(path(0), matches, &settings, print),
-        "cat" => mapfile::cat(path(0), style(&settings), print),
+        "build" => build(path(0), path(1), &given),
+        "get" => get(path(0), matches, &given, print),
+        "cat" => mapfile::cat(path(0), style(&given), print),
         "info" => mapfile::info(path(0), print),
-        "pack" => mapfile::pack(path(0), path(1), storage(&settings)?)
+        "pack" => mapfile::pack(path(0), path(1), storage(&given)?)
             .map(|count| say(NAME, &format!("packed {}", plural(count, "file")))),
         "unpack" => mapfile::unpack(path(0), path(1))
             .map(|count| say(NAME, &format!("unpacked {}", plural(count, "file")))),
-        _ => mapfile::fix(path(0), storage(&settings)?.index_interval),
+        _ => mapfile::fix(path(0), storage(&given)?.index_interval),
     }
 }
 
-fn style(settings: &Settings) -> Style {
-    match (settings.has("values"), settings.has("raw")) {
+fn style(given: &Given) -> Style {
+    match (given.has("values"), given.has("raw")) {
         (true, _) => Style::Values,
         (_, true) => Style::Raw,
         _ => Style::Text,
     }
 }
 
-fn storage(settings: &Settings) -> Result<Storage> {
-    let codec = settings.parsed("codec", |name| {
+fn storage(given: &Given) -> Result<Storage> {
+    let codec = given.parsed("codec", |name| {
         let known =
             Codec::ALL.into_iter().find(|codec| codec.name().as_bytes().eq_ignore_ascii_case(name));
         known.context("give zlib, gzip, bzip2, snappy, lz4 or zstd")
     })?;
-    let compression = settings.parsed("compression", |name| {
+    let compression = given.parsed("compression", |name| {
         Compression::parse(str::from_utf8(name)?, codec.unwrap_or(Codec::Zlib))
     })?;
     let interval =
-        settings.parsed(INDEX_INTERVAL.name, |text| parse_count(text, 1, i32::MAX as usize))?;
-    let block_bytes = settings.parsed("block-size", |text| {
+        given.parsed(INDEX_INTERVAL.name, |text| parse_count(text, 1, i32::MAX as usize))?;
+    let block_bytes = given.parsed("block-size", |text| {
         Some(parse_size(text)? as usize)
             .filter(|&size| size <= 16 << 20)
             .context("the limit is 16m")
@@ -224,74 +196,59 @@ fn storage(settings: &Settings) -> Result<Storage> {
     })
 }
 
-fn build(input: &Path, folder: &Path, settings: &Settings) -> Result<()> {
-    let key_kind = settings.parsed("key-type", |name| {
-        let kinds = [
-            Writable::Text,
-            Writable::Bytes,
-            Writable::Int,
-            Writable::Long,
-            Writable::VInt,
-            Writable::VLong,
-        ];
-        let known = kinds.into_iter().find(|kind| {
-            kind.name().trim_end_matches("Writable").as_bytes().eq_ignore_ascii_case(name)
-        });
-        known.context("give text, bytes, int, long, vint or vlong")
-    })?;
-    let mut as_a_side = Settings::default();
-    as_a_side.fill(JOIN_OPTIONS, |_, name| {
-        Ok(settings.has(name).then(|| settings.all(name).to_vec()))
-    })?;
-    let build = || {
-        let (spec, storage, reporter) =
-            (JoinSpec::new(&as_a_side)?, storage(settings)?, Reporter::new(None));
-        let context = task::context(None, &reporter, [&spec].into_iter());
-        let (input, table) = (Location::parse(input), &spec.sides[Side::Right].table);
-        let source = FileSource::open(
-            &input.to_string(),
-            &list(&input, spec.recursive)?.files,
-            table,
-            context.block_bytes,
-        )?;
-        let mut hints = hints::about_text(&source.schema, table);
-        hints.extend(hints::about_stored_keys(&Fields::find(&spec, Side::Right, &source.schema)?));
-        let text = mapfile::Text {
-            source,
-            spec: &spec,
-            key_kind: key_kind.unwrap_or(Writable::Text),
-            is_described: !settings.has("no-metadata"),
-        };
-        let counts = mapfile::build(text, storage, Staging::new(folder)?, &context)?;
-        let noted = [(Count::ShortRows, "padded"), (Count::BadRows, "skipped")]
-            .into_iter()
-            .filter(|(count, _)| counts[*count] > 0);
-        let noted: String = noted
-            .map(|(count, verb)| format!(", {verb} {}", plural(counts[count], "row")))
-            .collect();
-        say(NAME, &format!("wrote {}{noted}", plural(counts[Count::OutputRows], "record")));
-        hints.iter().for_each(|hint| say(NAME, &unsided(hint)));
-        Ok(())
+fn build(input: &Path, folder: &Path, given: &Given) -> Result<()> {
+    let kinds = [
+        ("text", Writable::Text),
+        ("bytes", Writable::Bytes),
+        ("int", Writable::Int),
+        ("long", Writable::Long),
+        ("vint", Writable::VInt),
+        ("vlong", Writable::VLong),
+    ];
+    let key_kind = given.parsed("key-type", |name| choice(&name.to_ascii_lowercase(), &kinds))?;
+    let (spec, storage, reporter) =
+        (&given.input(Side::Right, "")?, storage(given)?, &Reporter::new(None));
+    let context = Context::new(
+        None,
+        reporter,
+        resources_of(std::slice::from_ref(given), Resources::default())?,
+    );
+    let table = &spec.sides[Side::Right].table;
+    let files = TableFiles::list(&Location::parse(input), table.recursive)?;
+    let source = FileSource::open(&files, table, context.block_bytes)?;
+    let mut hints = about_text(source.schema());
+    hints.extend(about_stored_keys(&Fields::find(spec, Side::Right, source.schema())?));
+    let text = mapfile::Text {
+        source,
+        spec,
+        key_kind: key_kind.unwrap_or(Writable::Text),
+        is_described: !given.has("no-metadata"),
     };
-    build().map_err(unsided_error)
+    let counts = mapfile::build(text, storage, Staging::new(folder)?, &context)?;
+    let noted = [(Count::ShortRows, "padded"), (Count::BadRows, "skipped")]
+        .into_iter()
+        .filter(|(count, _)| counts[*count] > 0);
+    let noted: String =
+        noted.map(|(count, verb)| format!(", {verb} {}", plural(counts[count], "row"))).collect();
+    say(NAME, &format!("wrote {}{noted}", plural(counts[Count::OutputRows], "record")));
+    hints.iter().for_each(|hint| say(NAME, hint));
+    Ok(())
 }
 
 fn get(
     folder: &Path,
     matches: &ArgMatches,
-    settings: &Settings,
+    given: &Given,
     print: &mut mapfile::Print,
 ) -> Result<()> {
-    let closest = settings.parsed("closest", |side| match side {
-        b"before" => Ok(Closest::Before),
-        b"after" => Ok(Closest::After),
-        _ => bail!("give before or after"),
+    let closest = given.parsed("closest", |side| {
+        choice(side, &[("before", Closest::Before), ("after", Closest::After)])
     })?;
-    let memory = settings.parsed("memory", parse_size)?.unwrap_or(128 << 20);
+    let memory = given.parsed("memory", parse_size)?.unwrap_or(128 << 20);
     let mut query =
-        Query::open(folder, settings.index_every()?, memory as usize, style(settings), closest)?;
-    if settings.has("from") || settings.has("to") {
-        return query.range(settings.get("from"), settings.get("to"), print);
+        Searcher::open(folder, given.index_every()?, memory as usize, style(given), closest)?;
+    if given.has("from") || given.has("to") {
+        return query.range(given.get("from"), given.get("to"), print);
     }
     match matches.get_many::<OsString>("KEY") {
         Some(mut keys) => keys.try_for_each(|key| query.ask(key.as_bytes(), print))?,

@@ -1,15 +1,28 @@
-//! The executables: their arguments, messages and exit codes.
+//! The executables: from flags to a query or a task, and from results to messages and exit codes.
+//!
+//! Options are strings only here. `flags` reads them, and `options` is the table that turns each
+//! join option into a field of a typed description.
 
-mod arguments;
+mod advice;
+mod commands;
 mod console;
-mod front;
+mod demo;
+mod explain;
+mod flags;
 pub mod join_map;
 pub mod join_merge;
 pub mod join_reduce;
 pub mod join_tag;
 mod manual;
-pub mod mapfile;
+mod mapfile;
+mod mapper_flags;
 pub mod mrjoin;
+mod options;
 mod properties;
+mod query;
 pub mod stream_run;
 mod task;
+mod task_command;
+
+pub use flags::{Flag, Given};
+pub use options::join_flags;

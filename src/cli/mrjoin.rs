@@ -1,178 +1,156 @@
 //! `mrjoin`: chooses a strategy, explains it, and runs it here or on Hadoop.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::console::{Stdout, exit, say, unsided, unsided_error};
-use super::front::{Request, command};
-use super::{manual, mapfile, task};
-use crate::base::{Side, clean_up_on_signals, excerpt, grouped, parse_size, plural};
-use crate::engine;
-use crate::engine::{Destination, Engine, Hadoop, Local, Watcher, demo, find_jar, verify};
+use super::advice::{bloom_command, with_prepare_command};
+use super::console::{Stdout, advise, conclude, exit, say};
+use super::query::Arguments;
+use super::{commands, demo, manual, mapfile};
+use crate::base::parse_size;
+use crate::base::{Side, clean_up_on_signals, excerpt, grouped, plural, shell_word, usage};
+use crate::engine::{Console, Engine, HadoopEngine, LocalEngine, find_jar};
 use crate::fs::Location;
 use crate::hints::about_text;
-use crate::join::fields::Fields;
-use crate::join::{Context, JoinSpec, OUTPUT_ROWS, Usage};
-use crate::plan::{Chain, Input, PlanOptions, Strategy, explain};
-use crate::source::Prepared;
+use crate::join::{Context, OUTPUT_ROWS};
+use crate::plan::{Query, Shell, Table, Tables, explain};
+use crate::source::TableFiles;
 use crate::strategy::partitioned::Bloom;
 use crate::streaming::Reporter;
+use crate::{engine, verify};
 
 const NAME: &str = "mrjoin";
 
+/// Runs the executable.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
-
     if words.get(1).is_some_and(|word| word == "mapfile") {
         return mapfile::run_with(&words[1..]);
     }
-    exit(NAME, run(&words))
+    exit(NAME, dispatch(&words))
 }
 
-fn run(words: &[OsString]) -> Result<()> {
+fn dispatch(words: &[OsString]) -> Result<()> {
     let mut steps = words.split(|word| word == "--then");
-    let matches = command().try_get_matches_from(steps.next().unwrap_or_default())?;
+    let matches = commands::command().try_get_matches_from(steps.next().unwrap_or_default())?;
     let (verb, matches) = matches.subcommand().context("a command is required")?;
     let later: Vec<_> = steps.collect();
     ensure!(
         later.is_empty() || matches!(verb, "run" | "plan"),
-        Usage("only `run` and `plan` take --then".into())
+        usage("only `run` and `plan` take --then")
     );
-    let mut stdout = Stdout::new()?;
-    let bar = Bar::new()?;
+    let stdout = Stdout::new()?;
     clean_up_on_signals()?;
+    let arguments = &Arguments::read(verb, matches, &later)?;
+    let reporter = &Reporter::new(None);
+    let context = &Context::new(None, reporter, arguments.resources()?);
     match verb {
-        "demo" => return demo::run(&mut |text| stdout.write(text.as_bytes())),
-        "manual" => return manual::write(matches),
-        _ => {}
-    }
-
-    let request = Request::read(verb, matches, &later)?;
-    let specs = request.steps.iter().map(JoinSpec::new).collect::<Result<Vec<_>>>()?;
-    let reporter = Reporter::new(None);
-    let context = &task::context(None, &reporter, specs.iter());
-    match verb {
-        "verify" => compare(&request.paths, &specs[0], context, &mut stdout),
-        "bloom" => {
-            let mut input =
-                Input::open_all(&[(&request.paths[0], &specs[0], Side::Right)], context)?.remove(0);
-            stdout.write(
-                &Bloom::of_side(
-                    input.source(context)?,
-                    input.sample.distinct_keys,
-                    &specs[0],
-                    context,
-                )?
-                .to_bytes(),
-            )
-        }
-        "prepare" => prepare(request, &bar, context, &mut stdout).map_err(unsided_error),
-        _ if verb == "plan" || request.options.has("dry-run") => {
-            plan(request, context, &mut stdout)
-        }
-        _ => {
-            let job = Job::open(request, context)?;
-            let hints = job.run(&bar, context, &mut stdout)?;
-            task::conclude(NAME, context.reporter, &hints);
-            Ok(())
-        }
+        "demo" => demo::run(&mut |text| stdout.write(text.as_bytes())),
+        "manual" => manual::write(matches),
+        "verify" => compare(arguments, context, &stdout),
+        "bloom" => bloom(arguments, context, &stdout),
+        "prepare" => prepare(arguments, context, stdout),
+        _ if verb == "plan" || arguments.run.has("dry-run") => plan(arguments, context, &stdout),
+        _ => run(arguments, context, stdout),
     }
 }
 
-/// A request whose inputs are open.
-struct Job {
-    chain: Chain,
-    options: PlanOptions,
-    destination: Destination,
-    jar: Result<PathBuf>,
-}
-
-impl Job {
-    fn open(request: Request, context: &Context) -> Result<Self> {
-        Ok(Self {
-            options: request.options()?,
-            destination: request.destination()?,
-            jar: find_jar(request.options.path("streaming-jar")),
-            chain: Chain::open(&request.paths, request.steps, context)?,
-        })
-    }
-
-    /// Returns the closing hints.
-    fn run(self, bar: &Bar, context: &Context, stdout: &mut Stdout) -> Result<Vec<String>> {
-        let Self { chain, options, destination, jar } = self;
-        let print = &mut |bytes: &[u8]| bar.0.suspend(|| stdout.write(bytes));
-        let mut engine: Box<dyn Engine> = match options.on_hadoop {
-            true => Box::new(Hadoop::new(&destination, &chain, jar?, print, bar)?),
-            false => Box::new(Local::new(&destination, &chain, print, bar)?),
-        };
-        let hints = engine::run(
-            chain,
-            &options,
-            destination.prepared.clone(),
-            engine.as_mut(),
-            bar,
-            context,
-        );
-        bar.0.finish_and_clear();
-        hints
-    }
-}
-
-fn plan(request: Request, context: &Context, stdout: &mut Stdout) -> Result<()> {
-    let given = request.options.clone();
-    let Job { mut chain, options, destination, jar } = Job::open(request, context)?;
-    for (side, input) in [(Side::Left, &mut chain.left), (Side::Right, &mut chain.joins[0].right)] {
-        given
-            .parsed(&format!("{side}-size"), parse_size)?
-            .into_iter()
-            .for_each(|bytes| input.pretend_size(bytes));
-    }
-    let unnamed =
-        if options.on_hadoop { Location::on_hadoop("joined") } else { Location::parse("joined") };
-    let jar = jar.ok().and_then(|jar| Some(shlex::try_quote(jar.to_str()?).ok()?.into_owned()));
-    let jar = jar.as_deref().unwrap_or("\"$HADOOP_STREAMING_JAR\"");
-    let plan = explain::plan(chain, &options, &destination.path.unwrap_or(unnamed), jar, context)?;
-    let text = if given.has("json") { format!("{plan:#}\n") } else { explain::text(&plan)? };
-    stdout.write(text.as_bytes())
-}
-
-/// An anti join with no right rows keeps every left row. Sorted, and with a reducer for each
-/// part, that is what a merge needs.
-fn prepare(mut request: Request, bar: &Bar, context: &Context, stdout: &mut Stdout) -> Result<()> {
-    ensure!(request.destination()?.path.is_some(), Usage("give --output FOLDER".into()));
-    request.steps[0].set("type", vec!["anti".into()]);
-    request.steps[0].set("sorted", Vec::new());
-    let mut job = Job::open(request, context)?;
-    (job.options.strategy, job.options.bloom) = (Some(Strategy::Reduce), Some(false));
-    let (spec, schema) = (&job.chain.joins[0].spec, &job.chain.left.schema);
-    let (key, parts) =
-        (Fields::find(spec, Side::Left, schema)?.key, *job.options.reducers.get_or_insert(16));
-    job.destination.prepared = Some(Prepared { key, rules: spec.keys.clone(), parts });
-    job.destination.as_folder = true;
-    // The join's own hints would say that nothing matched.
-    let hints: Vec<_> = about_text(schema, &spec.sides[Side::Left].table)
-        .iter()
-        .map(|hint| unsided(hint))
-        .collect();
-    job.run(bar, context, stdout)?;
-    let rows = context.reporter.total(OUTPUT_ROWS);
-    say(NAME, &format!("prepared {} in {}", plural(rows, "row"), plural(parts, "part")));
-    task::advise(NAME, context.reporter, &hints);
+fn run(arguments: &Arguments, context: &Context, stdout: Stdout) -> Result<()> {
+    ensure!(
+        !arguments.run.has("json"),
+        usage("--json prints a plan; give --dry-run too, or use `mrjoin plan`")
+    );
+    let query = &arguments.query()?;
+    let mut engine = engine_for(arguments, query)?;
+    let tables = Tables::open(query, context)?;
+    let hints = engine::run(query, tables, engine.as_mut(), &Terminal::new(stdout)?, context)
+        .map_err(|error| {
+            with_prepare_command(error, |step, side| {
+                let (join, right) = query.steps.get(step)?;
+                let path = [Some(&query.left).filter(|_| step == 0), right.as_ref()][side]?;
+                Some((&arguments.steps[step], join, path.clone()))
+            })
+        })?;
+    conclude(NAME, context.reporter, &hints);
     Ok(())
 }
 
-fn compare(
-    paths: &[Location],
-    spec: &JoinSpec,
-    context: &Context,
-    stdout: &mut Stdout,
-) -> Result<()> {
-    let [a, b] = [&paths[0], &paths[1]];
-    let verify::Comparison { rows, extra, differences } = verify::compare([a, b], spec, context)?;
+fn prepare(arguments: &Arguments, context: &Context, stdout: Stdout) -> Result<()> {
+    let query = &arguments.prepare_query()?;
+    let mut engine = engine_for(arguments, query)?;
+    let tables = Tables::open(query, context)?;
+    // The join's own hints would say that nothing matched.
+    let hints = about_text(&tables.left.schema);
+    engine::run(query, tables, engine.as_mut(), &Terminal::new(stdout)?, context)?;
+    let (rows, parts) = (context.reporter.total(OUTPUT_ROWS), query.options.reducers.unwrap_or(1));
+    say(NAME, &format!("prepared {} in {}", plural(rows, "row"), plural(parts, "part")));
+    advise(NAME, context.reporter, &hints);
+    Ok(())
+}
+
+/// The engine that is to run `query`. It also tells the user of flags that will have no effect.
+fn engine_for(arguments: &Arguments, query: &Query) -> Result<Box<dyn Engine>> {
+    arguments.idle_flags(query).iter().for_each(|line| say(NAME, line));
+    if query.options.on_hadoop {
+        return Ok(Box::new(HadoopEngine::new(find_jar(arguments.run.path("streaming-jar"))?)));
+    }
+    if let Some(remote @ Location::Hadoop(_)) = &query.destination.path {
+        bail!(usage(format!("--output {remote} is not a local path; give --engine hadoop")));
+    }
+    Ok(Box::new(LocalEngine::default()))
+}
+
+fn plan(arguments: &Arguments, context: &Context, stdout: &Stdout) -> Result<()> {
+    let query = &arguments.query()?;
+    let mut tables = Tables::open(query, context)?;
+    for (flag, table) in
+        [("left-size", &mut tables.left), ("right-size", &mut tables.steps[0].right)]
+    {
+        arguments
+            .run
+            .parsed(flag, parse_size)?
+            .into_iter()
+            .for_each(|bytes| table.pretend_size(bytes));
+    }
+    let word = |path: std::path::PathBuf| shell_word(path.as_os_str().as_encoded_bytes());
+    let program = word(std::env::current_exe()?);
+    let blooms = arguments.steps.iter().zip(&tables.steps);
+    let shell = Shell {
+        jar: find_jar(arguments.run.path("streaming-jar"))
+            .map_or("\"$HADOOP_STREAMING_JAR\"".into(), word),
+        bloom_commands: blooms
+            .map(|(given, step)| bloom_command(&program, given, &step.join, &step.right.files.path))
+            .collect(),
+    };
+    let unnamed = if query.options.on_hadoop {
+        Location::on_hadoop("joined")
+    } else {
+        Location::parse("joined")
+    };
+    let output = query.destination.path.as_ref().unwrap_or(&unnamed);
+    let plan = explain(tables, &query.options, output, &shell, context)?;
+    let text = match arguments.run.has("json") {
+        true => serde_json::to_string_pretty(&plan)? + "\n",
+        false => plan.to_string(),
+    };
+    stdout.write(text.as_bytes())
+}
+
+fn bloom(arguments: &Arguments, context: &Context, stdout: &Stdout) -> Result<()> {
+    let join = &arguments.steps[0].join()?;
+    let files = TableFiles::list(&arguments.input(0)?, join.sides[Side::Right].table.recursive)?;
+    let mut right = Table::open(files, join, Side::Right, context)?;
+    let keys = right.sample.distinct_keys;
+    stdout.write(&Bloom::of_side(right.read(context)?.1, keys, join, context)?.to_bytes())
+}
+
+fn compare(arguments: &Arguments, context: &Context, stdout: &Stdout) -> Result<()> {
+    let (a, b) = (&arguments.input(0)?, &arguments.input(1)?);
+    let table = &arguments.steps[0].input(Side::Left, "")?.sides[Side::Left].table;
+    let verify::Comparison { rows, extra, differences } = verify::compare([a, b], table, context)?;
     if differences.is_empty() {
         return stdout.write(format!("equal: {} each\n", plural(rows[0], "row")).as_bytes());
     }
@@ -187,24 +165,36 @@ fn compare(
     )
 }
 
-/// Drawn only on a terminal.
-struct Bar(ProgressBar);
+/// Stdout, and a progress bar that is drawn only on a terminal.
+struct Terminal {
+    stdout: Stdout,
+    bar: ProgressBar,
+}
 
-impl Bar {
-    fn new() -> Result<Self> {
-        Ok(Self(ProgressBar::new(1000).with_style(ProgressStyle::with_template(
-            "{bar:30} {percent:>3}% {elapsed} {wide_msg}",
-        )?)))
+impl Terminal {
+    fn new(stdout: Stdout) -> Result<Self> {
+        let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed} {wide_msg}")?;
+        Ok(Self { stdout, bar: ProgressBar::new(1000).with_style(style) })
     }
 }
 
-impl Watcher for Bar {
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+impl Console for Terminal {
+    fn print(&self, bytes: &[u8]) -> Result<()> {
+        self.bar.suspend(|| self.stdout.write(bytes))
+    }
+
     fn note(&self, message: &str) {
-        self.0.suspend(|| say(NAME, message));
+        self.bar.suspend(|| say(NAME, message));
     }
 
     fn progress(&self, label: &str, share: f64) {
-        self.0.set_message(label.to_owned());
-        self.0.set_position((share * 1000.0) as u64);
+        self.bar.set_message(label.to_owned());
+        self.bar.set_position((share * 1000.0) as u64);
     }
 }

@@ -6,20 +6,26 @@ use std::os::unix::ffi::OsStringExt;
 
 use anyhow::{Result, bail};
 
-use crate::base::{excerpt, printable};
-use crate::join::Usage;
-use crate::join::options::Definition;
+use super::flags::Flag;
+use crate::base::{excerpt, printable, usage};
 use crate::streaming::variable_name;
+use crate::task::TaskSpec;
 
 /// The job's `mrjoin.*` properties, which reach a task as `mrjoin_*` variables.
 pub struct Properties(BTreeMap<String, Vec<u8>>);
 
 impl Properties {
+    /// Reads them all.
     pub fn from_environment() -> Self {
         let ours = |(name, value): (OsString, OsString)| {
             Some((name.to_str()?.strip_prefix("mrjoin_")?.to_owned(), value.into_vec()))
         };
         Self(std::env::vars_os().filter_map(ours).collect())
+    }
+
+    /// Removes and returns the description that `mrjoin` has given a planned job.
+    pub fn take_task(&mut self) -> Result<Option<TaskSpec>> {
+        self.0.remove("task").map(|text| TaskSpec::decode(&text)).transpose()
     }
 
     /// Whether any property is for `--then` step number `step`, counted from 0.
@@ -32,23 +38,18 @@ impl Properties {
     }
 
     /// Removes and returns an option's values. A flag has none.
-    pub fn take(
-        &mut self,
-        step: usize,
-        definition: &Definition,
-        name: &str,
-    ) -> Result<Option<Vec<Vec<u8>>>> {
+    pub fn take(&mut self, step: usize, flag: &Flag, name: &str) -> Result<Option<Vec<Vec<u8>>>> {
         let Some(value) = self.0.remove(&(Self::prefix(step) + &variable_name(name))) else {
             return Ok(None);
         };
-        Ok(match (definition.value, value.to_ascii_lowercase().as_slice()) {
+        Ok(match (flag.value, value.to_ascii_lowercase().as_slice()) {
             (None, b"true") => Some(Vec::new()),
             (None, b"false") => None,
             (None, _) => {
                 let name = name.replace('-', ".");
-                bail!(Usage(format!("mrjoin.{name} is {}; give true or false", excerpt(&value))))
+                bail!(usage(format!("mrjoin.{name} is {}; give true or false", excerpt(&value))))
             }
-            _ if definition.is_repeatable() => {
+            _ if flag.is_repeatable => {
                 Some(value.split(|&byte| byte == b',').map(Vec::from).collect())
             }
             _ => Some(vec![value]),
@@ -58,7 +59,7 @@ impl Properties {
     /// Fails if a property is left that no option has taken.
     pub fn refuse_unknown(self) -> Result<()> {
         match self.0.into_keys().next() {
-            Some(name) => bail!(Usage(format!(
+            Some(name) => bail!(usage(format!(
                 "the job property mrjoin.{} is no option of this command. A property is an \
                  option's name with dots, as mrjoin.left.key for --left-key.",
                 printable(name.replace('_', ".").as_bytes())

@@ -1,48 +1,95 @@
-//! What the task executables do around their join.
+//! What the task executables do around their join: stdout, counters and reports of failure.
 
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
-use super::console::{Stdout, say};
-use crate::base::{Buffer, grouped};
-use crate::dialect::Scanner;
-use crate::format::text::BLOCK_BYTES;
-use crate::hints::about_empty_rows;
-use crate::join::{Context, EMPTY_ROWS, JoinSpec, Sink};
-use crate::streaming::{Conf, Reporter, TaskEnv, resources};
+use super::console::{Stdout, conclude, say};
+use crate::base::{Buffer, Error, excerpt};
+use crate::fs::Location;
+use crate::join::{Context, Resources, Sink};
+use crate::schema::Schema;
+use crate::streaming::Conf;
+use crate::streaming::{Reporter, TaskEnv};
+use crate::task::Report;
 
-/// Runs `join` with stdout as its sink, then reports its counters and the hints it returns.
-pub fn run<'a>(
-    command: &str,
-    specs: impl Iterator<Item = &'a JoinSpec> + Clone,
-    join: impl FnOnce(&Context, &mut Sink) -> Result<Vec<String>>,
+/// Runs `join` with stdout as its sink, then reports its counters and the closing lines that it
+/// returns. If it fails, a task leaves its error in the folder `reports`.
+pub fn run(
+    command: &'static str,
+    resources: Resources,
+    reports: Option<&Location>,
+    join: impl FnOnce(&Context, &mut TaskSink) -> Result<Vec<String>>,
 ) -> Result<()> {
     let task = TaskEnv::detect();
-    let reporter = Reporter::new(task);
-    let context = context(task, &reporter, specs);
-    let mut stdout = Stdout::new()?;
+    let reporter = &Reporter::new(task);
     reporter.set_status("reading the input");
-    let in_blocks = command != "join-tag" && task.map_or(Ok(false), writes_blocks)?;
-    let mut before_first_row = task;
-    let mut sink = |rows: &mut Buffer| {
-        if let Some(task) = before_first_row.take_if(|_| !rows.is_empty())
-            && let Some(remedy) =
-                rows.bytes().lines().next().and_then(|row| task.remedy_for_added_tab(row))
+    let mut sink =
+        TaskSink { command, task, stdout: Stdout::new()?, in_blocks: false, is_empty: true };
+    let hints =
+        reporter.while_reporting(|| join(&Context::new(task, reporter, resources), &mut sink));
+    if let (Err(error), Some(folder), Some(task)) = (&hints, reports, task) {
+        Report::leave(error, folder, task);
+    }
+    hints.map(|hints| conclude(command, reporter, &hints))
+}
+
+/// Stdout of a task executable.
+pub struct TaskSink {
+    command: &'static str,
+    task: Option<TaskEnv>,
+    stdout: Stdout,
+    /// Whether rows go to Hadoop as typed bytes.
+    in_blocks: bool,
+    /// Whether no row has been written yet.
+    is_empty: bool,
+}
+
+impl Sink for TaskSink {
+    /// A task's part has no header, since it is one of many.
+    fn start(&mut self, schema: &Schema) -> Result<()> {
+        match self.task {
+            Some(task) => writes_blocks(task).map(|in_blocks| self.in_blocks = in_blocks),
+            None => self.stdout.write(&schema.header_line()),
+        }
+    }
+
+    fn write(&mut self, rows: &mut Buffer) -> Result<()> {
+        if !rows.is_empty()
+            && let Some(task) = self.task.filter(|_| std::mem::take(&mut self.is_empty))
+            && let Some(setting) =
+                rows.bytes().lines().next().and_then(|row| task.setting_against_added_tab(row))
         {
             say(
-                command,
+                self.command,
                 &format!(
-                    "Hadoop will add a tab to the end of each row; to avoid that, give {remedy}"
+                    "Hadoop will add a tab to the end of each row; to avoid that, give {setting}"
                 ),
             );
         }
-        if in_blocks { stdout.drain_as_block(rows) } else { stdout.drain(rows) }
-    };
-    let hints = reporter.while_reporting(|| join(&context, &mut sink))?;
-    conclude(command, &reporter, &hints);
-    Ok(())
+        self.drain(rows)
+    }
 }
 
+impl TaskSink {
+    /// In blocks, the rows are one typed-bytes string with an empty value. Hadoop's JVM handles
+    /// that as one record, and writes it as ordinary lines.
+    fn drain(&self, rows: &mut Buffer) -> Result<()> {
+        const STRING: u8 = 7;
+        if let Some(len) = rows.len().checked_sub(1).filter(|_| self.in_blocks) {
+            if str::from_utf8(rows.bytes()).is_err() {
+                let row = rows.bytes().split_str("\n").find(|row| !row.is_utf8());
+                return Err(Error::NotUtf8(excerpt(row.unwrap_or_default())).into());
+            }
+            let [a, b, c, d] = (len as u32).to_be_bytes();
+            self.stdout.write(&[STRING, a, b, c, d])?;
+            rows.truncate(len);
+            rows.extend(&[STRING, 0, 0, 0, 0]);
+        }
+        self.stdout.write(rows.bytes()).map(|()| rows.clear())
+    }
+}
+
+/// Whether the job takes this task's joined rows as typed bytes.
 fn writes_blocks(task: TaskEnv) -> Result<bool> {
     const SEPARATOR: &str = "mapreduce.output.textoutputformat.separator";
     let protocol = task.protocol("output");
@@ -57,48 +104,4 @@ fn writes_blocks(task: TaskEnv) -> Result<bool> {
         "typedbytes output is for a job's last step, and needs -D '{SEPARATOR}=${{env.UNSET:-}}'"
     );
     Ok(protocol == "typedbytes")
-}
-
-/// Writes the counters, or on a terminal a summary, and then the closing lines.
-pub fn conclude(command: &str, reporter: &Reporter, hints: &[String]) {
-    reporter.flush();
-    if reporter.is_terminal() {
-        let totals = reporter.totals().into_iter();
-        let parts: Vec<_> = totals
-            .map(|(name, total)| {
-                format!("{} {}", name.to_lowercase().replace('_', " "), grouped(total))
-            })
-            .collect();
-        say(command, &parts.join(", "));
-    }
-    advise(command, reporter, hints);
-}
-
-pub fn advise(command: &str, reporter: &Reporter, hints: &[String]) {
-    hints.iter().for_each(|hint| say(command, hint));
-    if let empty @ 1.. = reporter.total(EMPTY_ROWS) {
-        say(command, &about_empty_rows(empty));
-    }
-}
-
-/// The first of `specs` that states a number of threads or a budget decides it.
-pub fn context<'a, 's>(
-    task: Option<TaskEnv>,
-    reporter: &'a Reporter,
-    specs: impl Iterator<Item = &'s JoinSpec> + Clone,
-) -> Context<'a> {
-    Context {
-        task,
-        reporter,
-        threads: specs
-            .clone()
-            .find_map(|spec| spec.threads)
-            .unwrap_or_else(|| resources::threads(task)),
-        memory: specs
-            .clone()
-            .find_map(|spec| spec.memory)
-            .unwrap_or_else(|| resources::memory(task)),
-        block_bytes: BLOCK_BYTES,
-        scanner: Scanner::default(),
-    }
 }

@@ -3,11 +3,15 @@
 use std::fmt;
 
 use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
 
 use crate::base::printable;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What stands between the fields of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Delimiter {
+    /// One byte.
     Byte(u8),
     /// Runs of spaces and tabs.
     Whitespace,
@@ -19,6 +23,10 @@ impl Delimiter {
     pub const TAB: Self = Self::Byte(b'\t');
     pub const HIVE: Self = Self::Byte(1);
 
+    /// The bytes that can be detected as a delimiter.
+    pub const DETECTABLE: [u8; 5] = *b"\t,;|\x01";
+
+    /// Reads a delimiter as `--delimiter` spells it.
     pub fn parse(text: &[u8]) -> Result<Self> {
         let byte = match text {
             b"whitespace" => return Ok(Self::Whitespace),
@@ -72,5 +80,19 @@ impl fmt::Display for Delimiter {
             Self::Byte(b'|') => f.write_str("pipe"),
             Self::Byte(byte) => f.write_str(&printable(&[byte])),
         }
+    }
+}
+
+impl From<Delimiter> for String {
+    fn from(delimiter: Delimiter) -> Self {
+        delimiter.to_string()
+    }
+}
+
+impl TryFrom<String> for Delimiter {
+    type Error = anyhow::Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        Self::parse(name.as_bytes())
     }
 }

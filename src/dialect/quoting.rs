@@ -8,7 +8,8 @@ use memchr::{memchr, memchr3, memrchr};
 use super::delimiter::Delimiter;
 use crate::base::{Buffer, excerpt};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The syntax of a table's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Dialect {
     pub delimiter: Delimiter,
     /// Whether a quote at the start of a field opens it, as in RFC 4180.

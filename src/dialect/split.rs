@@ -54,6 +54,23 @@ impl Dialect {
             && self.split_fields(row, None).any(is_cut)
     }
 
+    /// The delimiter that `row` seems to have instead of this one, which finds only `fields` of
+    /// the table's `width` in it.
+    pub fn rival_delimiter(self, row: &[u8], fields: usize, width: usize) -> Option<Delimiter> {
+        // Detection prefers these two wherever a row has them.
+        let is_settled = fields > 1 && [Delimiter::TAB, Delimiter::HIVE].contains(&self.delimiter);
+        let is_rival = |&byte: &u8| {
+            if is_settled || self.delimiter.is(byte) || !row.contains(&byte) {
+                return false;
+            }
+            let unquoted =
+                self.split_fields(row, None).filter(|own| self.quoted_part(own).is_none());
+            let count = unquoted.flatten().filter(|&&own| own == byte).count();
+            count > 0 && (fields == 1 || count + 1 == width)
+        };
+        Delimiter::DETECTABLE.into_iter().find(is_rival).map(Delimiter::Byte)
+    }
+
     fn marks(self, text: &[u8]) -> Vec<usize> {
         let mut marks = Marks::default();
         Scanner::default().scan(text, self, &mut marks);

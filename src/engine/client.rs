@@ -3,18 +3,19 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::base::{Cleanup, printable};
 use crate::fs::Scratch;
-use crate::fs::hadoop::QUICK_START;
-use crate::streaming::{Job, Remedy, Reporter};
+use crate::fs::hadoop::client_options;
+use crate::streaming::{Job, Reporter};
 
+/// The Streaming jar: the one that is `given`, or else the one that the environment points to.
 pub fn find_jar(given: Option<std::ffi::OsString>) -> Result<PathBuf> {
     let in_home = || {
         let tools = PathBuf::from(std::env::var_os("HADOOP_HOME")?).join("share/hadoop/tools/lib");
@@ -49,48 +50,28 @@ pub enum Event<'a> {
     TaskFailed,
 }
 
-/// The client has ended with an error.
-#[derive(Debug)]
+/// Hadoop's client has ended with an error.
+#[derive(Debug, thiserror::Error)]
+#[error("the job failed. Hadoop said:\n{said}{}", if *may_lack_libc { LIBC } else { "" })]
 pub struct JobFailed {
     said: String,
-    has_run_tasks: bool,
+    may_lack_libc: bool,
 }
 
-impl std::fmt::Display for JobFailed {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "the job failed. Hadoop said:\n{}", self.said)
-    }
-}
-
-impl std::error::Error for JobFailed {}
-
-impl JobFailed {
-    /// With the likely cause, where no task has left a message.
-    pub fn explained(&self, job: &Job) -> Error {
-        match self.has_run_tasks {
-            // A record delimiter that a whole split lacks makes a record too large for the JVM.
-            true if job.reads_blocks() => Remedy::RowByRow
-                .because(format!("a task's JVM may have met too large a block. {self}")),
-            true if !cfg!(target_feature = "crt-static") => anyhow!(
-                "{self}\nThese executables need the nodes to have this machine's libc, which \
-                 those from scripts/dist do not."
-            ),
-            _ => anyhow!("{self}"),
-        }
-    }
-}
+const LIBC: &str = "\nThese executables need the nodes to have this machine's libc, which those from scripts/dist do not.";
 
 /// Runs `job` and adds our counters to `reporter`. An error from `heed` kills the job.
 pub fn submit(
-    jar: &PathBuf,
+    jar: &Path,
     job: &Job,
+    scratch: &Scratch,
     reporter: &Reporter,
     mut heed: impl FnMut(Event) -> Result<()>,
 ) -> Result<()> {
     let (said, saying) = std::io::pipe()?;
-    let options = std::env::var("HADOOP_CLIENT_OPTS").unwrap_or_default();
+
     // A client that is killed leaves what it has unpacked. The options are split at spaces.
-    let scratch = Scratch::new()?;
+
     let folder = Some(scratch.path("").display().to_string())
         .filter(|path| !path.contains(char::is_whitespace));
     let folder = folder.map_or(String::new(), |path| format!("-Djava.io.tmpdir={path}"));
@@ -99,7 +80,7 @@ pub fn submit(
         .arg("jar")
         .arg(jar)
         .args(job.arguments())
-        .env("HADOOP_CLIENT_OPTS", format!("{QUICK_START} {folder} {options}"))
+        .env("HADOOP_CLIENT_OPTS", client_options(&folder))
         .env("HADOOP_ROOT_LOGGER", "INFO,console")
         .stdin(Stdio::null())
         .stdout(saying.try_clone()?)
@@ -118,7 +99,7 @@ pub fn submit(
         }
     });
 
-    let (mut tail, mut is_ours, mut has_run_tasks) = (VecDeque::new(), false, false);
+    let (mut tail, mut is_ours, mut has_failed_program) = (VecDeque::new(), false, false);
     for line in BufReader::new(said).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
         if let Some((_, named)) =
@@ -126,7 +107,8 @@ pub fn submit(
         {
             id.get_or_init(|| named.trim().into());
         }
-        has_run_tasks |= line.contains("failed with state");
+        has_failed_program |=
+            line.contains("subprocess failed with code") || line.contains("Cannot run program");
         let percent =
             |after: &str| line.split_once(after)?.1.split_once('%')?.0.parse::<f64>().ok();
         if let Some((map, reduce)) = percent(" map ").zip(percent("% reduce ")) {
@@ -161,5 +143,7 @@ pub fn submit(
             id.replacen("job", "application", 1)
         )
     });
-    Err(JobFailed { said: Vec::from(tail).join("\n") + &logs, has_run_tasks }.into())
+    // A task that leaves no report may not have started at all.
+    let may_lack_libc = has_failed_program && !cfg!(target_feature = "crt-static");
+    Err(JobFailed { said: Vec::from(tail).join("\n") + &logs, may_lack_libc }.into())
 }

@@ -1,141 +1,94 @@
 //! Runs stages on this machine's threads, with no task processes.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 
-use super::output::{Output, check_replaceable};
-use super::{Attempt, Destination, Engine, Watcher};
-use crate::base::{Buffer, Side};
-use crate::fs::{Location, Scratch};
-use crate::hints::NOTHING_MATCHED;
-use crate::join::{Context, JoinSpec, Usage};
-use crate::plan::{Chain, Input, Join, Strategy};
-use crate::source::{FileSource, Manifest};
-use crate::strategy::chain::{Right, Step};
-use crate::strategy::merge::{Partitioning, Rule, Share};
-use crate::strategy::partitioned::Parts;
-use crate::strategy::{build_left, chain, merge, partitioned};
+use super::sinks::{PartSink, StreamSink, UNWRITABLE};
+use super::stage::{Console, Engine, StageResult, StageRun};
+use crate::base::{Side, printable_path};
+use crate::fs::Scratch;
+use crate::hints::about_join;
+use crate::join::{Context, JoinSpec, Outcome, Sink};
+use crate::plan::{PhysicalPlan, Step, Table};
+use crate::source::FileSource;
+use crate::strategy::merge;
+use crate::strategy::merge::{Partitioning, Parts, Rule, Share};
+use crate::strategy::{BuildSide, build_left, chain, partitioned};
 
-/// Writes to stdout.
-pub type Print<'a> = dyn FnMut(&[u8]) -> Result<()> + Send + 'a;
-
-pub struct Local<'a> {
-    destination: &'a Destination,
-    print: &'a mut Print<'a>,
-    watcher: &'a dyn Watcher,
-    /// Of the last stage so far, and of the one before it.
-    outputs: [Option<Output>; 2],
+/// The engine of `--engine local`.
+#[derive(Default)]
+pub struct LocalEngine {
+    /// Holds the rows of the last stage that has succeeded.
     scratch: Option<Scratch>,
 }
 
-impl<'a> Local<'a> {
-    pub fn new(
-        destination: &'a Destination,
-        chain: &Chain,
-        print: &'a mut Print<'a>,
-        watcher: &'a dyn Watcher,
-    ) -> Result<Self> {
-        match &destination.path {
-            Some(Location::Local(path)) => {
-                refuse_input(path, chain)?;
-                check_replaceable(path, destination.as_folder, destination.overwrite)?;
-            }
-            Some(other) => {
-                bail!(Usage(format!("--output {other} is not a local path; give --engine hadoop")))
-            }
-            None => {}
-        }
-        Ok(Self { destination, print, watcher, outputs: [None, None], scratch: None })
-    }
-}
-
-/// Fails if `output` exists, and is an input, holds one or lies in one.
-fn refuse_input(output: &Path, chain: &Chain) -> Result<()> {
-    let Ok(output) = output.canonicalize() else { return Ok(()) };
-    let overlaps = |input: &&Location| {
-        let path = if **input == Location::Stdin { Path::new("/dev/stdin") } else { input.path() };
-        path.canonicalize().is_ok_and(|path| path.starts_with(&output) || output.starts_with(path))
-    };
-    let mut inputs =
-        chain.inputs().flat_map(|input| input.listing.files.iter().chain([&input.path]));
-    match inputs.find(overlaps) {
-        Some(input) => {
-            bail!(Usage(format!("--output would replace the input {input}. Name another.")))
-        }
-        None => Ok(()),
-    }
-}
-
-impl Engine for Local<'_> {
-    fn attempt(&mut self, attempt: Attempt, context: &Context) -> Result<Vec<String>> {
-        let stage = attempt.stage;
-        let by_pairs =
-            stage.strategy == Strategy::Merge && stage.partitioning != Partitioning::Ranges;
-        let parts = match stage.strategy {
-            Strategy::Reduce => stage.division.reducers,
-            _ if by_pairs => attempt.left.listing.files.len(),
-            _ => 1,
+impl Engine for LocalEngine {
+    fn run_stage(&mut self, run: StageRun, context: &Context) -> Result<StageResult> {
+        let StageRun { destination, console, is_last, .. } = run;
+        let scratch = match &destination.path {
+            _ if !is_last => Some(Scratch::new()?),
+            Some(path) => Some(Scratch::beside(path)?),
+            None => None,
         };
-        let mut output = match (&self.destination.path, attempt.is_last) {
-            (None, true) => None,
-            (Some(path), true) => {
-                Some(Output::new(path.path(), self.destination.as_folder.then_some(parts))?)
+        let rows = scratch.as_ref().map(|scratch| scratch.join("unfinished"));
+        let mut sink: Box<dyn Sink> = match &rows {
+            None => Box::new(StreamSink::new(|bytes| console.print(bytes), true)),
+            Some(folder) if is_last && destination.as_folder => {
+                Box::new(PartSink::new(folder.path(), parts(&run))?)
             }
-            (_, false) => {
-                let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
-                Some(Output::new(&self.scratch.insert(scratch).path("step"), None)?)
+            Some(path) => {
+                let failure = move || match is_last {
+                    true => UNWRITABLE.into(),
+                    false => format!(
+                        "cannot keep the rows between two steps in {}; make room there or set TMPDIR",
+                        printable_path(&std::env::temp_dir())
+                    ),
+                };
+                let mut file = File::create_new(path.path()).with_context(failure)?;
+                Box::new(StreamSink::new(
+                    move |bytes| file.write_all(bytes).with_context(failure),
+                    is_last,
+                ))
             }
         };
-        let has_header = attempt.is_last && !self.destination.as_folder;
-        let specs: Vec<_> = attempt
-            .joins
-            .iter()
-            .map(|join| JoinSpec {
-                output_header: join.spec.output_header && has_header,
-                ..join.spec.clone()
-            })
-            .collect();
-        let can_restart = output.is_some();
-        let write: &mut Parts = &mut |part, rows: &mut Buffer| {
-            match &mut output {
-                Some(output) => output.write(part, rows.bytes())?,
-                None => (self.print)(rows.bytes())?,
-            }
-            rows.clear();
-            Ok(())
-        };
-        let reads_right = matches!(stage.strategy, Strategy::Merge | Strategy::Reduce)
-            || stage.held == Side::Left;
-        let total = attempt.left.sample.bytes
-            + attempt.joins[0].right.sample.bytes * u64::from(reads_right);
-        let hints = with_progress(self.watcher, stage.strategy.name(), total, |meter| {
-            Run { meter, specs, can_restart, context }.stage(attempt, write)
+        let (label, total) = (run.stage.plan.strategy().name(), streamed_bytes(&run));
+        // Rows on stdout cannot be taken back.
+        let checks_first = run.has_fallback && rows.is_none();
+        let hints = with_progress(console, label, total, |meter| {
+            execute(run, checks_first, meter, context, sink.as_mut())
         })?;
-        self.outputs = [output, self.outputs[0].take()];
-        Ok(hints)
-    }
-
-    fn intermediate(&self) -> Location {
-        Location::Local(self.outputs[0].as_ref().expect("a stage has run").path().into())
-    }
-
-    fn commit(&mut self, manifest: &Manifest) -> Result<()> {
-        self.outputs[0]
-            .take()
-            .map_or(Ok(()), |output| output.commit(manifest, self.destination.overwrite))
+        self.scratch = scratch;
+        Ok(StageResult { rows, hints })
     }
 }
 
+/// The number of parts that a stage writes.
+fn parts(run: &StageRun) -> usize {
+    match &run.stage.plan {
+        PhysicalPlan::Partitioned(partitions) => partitions.reducers,
+        PhysicalPlan::Merge { pairs_parts: true, .. } => run.left.files.files.len(),
+        _ => 1,
+    }
+}
+
+/// About how many bytes the progress bar has to count.
+fn streamed_bytes(run: &StageRun) -> u64 {
+    let reads_right = !matches!(run.stage.plan, PhysicalPlan::Chain { .. });
+    run.left.sample.bytes + run.steps[0].right.sample.bytes * u64::from(reads_right)
+}
+
+/// Runs `work`, and meanwhile shows the count that it keeps as a share of `total`.
 fn with_progress<T>(
-    watcher: &dyn Watcher,
+    console: &dyn Console,
     label: &str,
     total: u64,
-    work: impl FnOnce(Arc<AtomicU64>) -> T,
+    work: impl FnOnce(&Arc<AtomicU64>) -> T,
 ) -> T {
     let meter = &Arc::new(AtomicU64::new(0));
     std::thread::scope(|scope| {
@@ -143,136 +96,106 @@ fn with_progress<T>(
         scope.spawn(move || {
             while stopped.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout)
             {
-                watcher
+                console
                     .progress(label, (meter.load(Relaxed) as f64 / total.max(1) as f64).min(1.0));
             }
         });
-        work(meter.clone())
+        work(meter)
     })
 }
 
-struct Run<'a> {
-    meter: Arc<AtomicU64>,
-    specs: Vec<JoinSpec>,
-    /// Whether rows that were written can be taken back.
-    can_restart: bool,
-    context: &'a Context<'a>,
-}
-
-impl Run<'_> {
-    fn metered(&self, mut source: FileSource) -> FileSource {
-        source.meter = Some(self.meter.clone());
-        source
-    }
-
-    fn stage(
-        &self,
-        Attempt { stage, left, joins, has_fallback, .. }: Attempt,
-        write: &mut Parts,
-    ) -> Result<Vec<String>> {
-        let (spec, context) = (&self.specs[0], self.context);
-        if stage.strategy == Strategy::Merge {
-            return self.merge(
-                [left, &mut joins[0].right],
-                stage.partitioning,
-                has_fallback,
-                write,
-            );
+/// Calls the plan's strategy, and returns the closing lines. With `checks_first`, a merge reads
+/// its sides once to check their order before it writes a row.
+fn execute(
+    run: StageRun,
+    checks_first: bool,
+    meter: &Arc<AtomicU64>,
+    context: &Context,
+    sink: &mut dyn Sink,
+) -> Result<Vec<String>> {
+    let StageRun { stage, left, steps, .. } = run;
+    let Step { join, right } = &mut steps[0];
+    let outcomes = match &stage.plan {
+        PhysicalPlan::Chain { looks_up } => {
+            let mut opened = Vec::new();
+            for (Step { join, right }, &looks_up) in steps.iter_mut().zip(looks_up) {
+                let (files, source) = right.read(context)?;
+                opened.push(chain::ProbeStep::new(join, files, source, looks_up));
+            }
+            chain::run(left.read(context)?.1.metered(meter), opened, context, sink)?
         }
-        let sink = &mut |rows: &mut Buffer| write(0, rows);
-        let mut source = self.metered(left.source(context)?);
-        if stage.strategy != Strategy::Reduce
-            && (stage.strategy == Strategy::Lookup || stage.held == Side::Right)
-        {
-            let steps =
-                joins.iter_mut().zip(&self.specs).enumerate().map(|(number, (join, spec))| {
-                    step(join, spec, number > 0 || stage.strategy == Strategy::Lookup, context)
-                });
-            let result =
-                chain::run(&mut source, &steps.collect::<Result<Vec<_>>>()?, context, sink);
-            // Tables are full before the first left row is taken, so another strategy can have them all.
-            left.keep(source);
-            return result;
+        PhysicalPlan::BuildLeft => {
+            let ((files, source), right) =
+                (left.read(context)?, right.read(context)?.1.metered(meter));
+            let left = BuildSide { source: source.metered(meter), files };
+            Vec::from_iter(build_left::run(left, right, join, context, sink)?)
         }
-        let mut right = self.metered(joins[0].right.source(context)?);
-        if stage.strategy == Strategy::Reduce {
-            return partitioned::run(
-                [&mut source, &mut right],
-                spec,
-                &stage.division,
+        &PhysicalPlan::Merge { partitioning, pairs_parts } => {
+            let partitioning = pairs_parts.then_some(partitioning);
+            if checks_first {
+                for_each_pair(
+                    [left, right],
+                    join,
+                    partitioning,
+                    context,
+                    |_, [left, right], rule| merge::check([left, right], join, &rule, context),
+                )?;
+            }
+            let mut whole: Option<Outcome> = None;
+            for_each_pair(
+                [left, right],
+                join,
+                partitioning,
                 context,
-                write,
-            );
-        }
-        let result =
-            build_left::run(&mut source, left.listing.bytes(), &mut right, spec, context, sink);
-        joins[0].right.keep(right);
-        result
-    }
-
-    fn merge(
-        &self,
-        [left, right]: [&mut Input; 2],
-        partitioning: Partitioning,
-        has_fallback: bool,
-        write: &mut Parts,
-    ) -> Result<Vec<String>> {
-        let context = self.context;
-        let pairs = (partitioning != Partitioning::Ranges)
-            .then(|| merge::Parts::pair([&left, &right].map(|input| input.listing.files.clone())))
-            .transpose()?;
-        let count = pairs.as_ref().map_or(1, |pairs| pairs.0[0].len());
-        let mut open = |number: usize| -> Result<([FileSource; 2], Rule)> {
-            let sources = match &pairs {
-                Some(pairs) => [
-                    left.part(&pairs.0[0][number], context)?,
-                    right.part(&pairs.0[1][number], context)?,
-                ],
-                None => [left.source(context)?, right.source(context)?],
-            };
-            Ok((sources, partitioning.rule(number, count, &left.schema)))
-        };
-        // Rows on stdout cannot be taken back, so there the order that a sample suggested is checked first.
-        for number in (0..count).filter(|_| has_fallback && !self.can_restart) {
-            let (sources, rule) = open(number)?;
-            merge::check(sources, &self.specs[0], &rule, context)?;
-        }
-        let mut hints = Vec::new();
-        for number in 0..count {
-            let (sources, rule) = open(number)?;
-            let spec = JoinSpec {
-                output_header: self.specs[0].output_header && number == 0,
-                ..self.specs[0].clone()
-            };
-            let share = Share { rule, ..Share::WHOLE };
-            hints = merge::run(
-                sources.map(|source| self.metered(source)),
-                &spec,
-                &share,
-                context,
-                &mut |rows| write(number, rows),
+                |part, [left, right], rule| {
+                    sink.select_part(part);
+                    let share = Share { rule, ..Share::WHOLE };
+                    let own = merge::run(
+                        [left.metered(meter), right.metered(meter)],
+                        join,
+                        &share,
+                        context,
+                        sink,
+                    )?;
+                    match &mut whole {
+                        Some(whole) => whole.absorb(own),
+                        None => whole = Some(own),
+                    }
+                    Ok(())
+                },
             )?;
+            Vec::from_iter(whole)
         }
-        // Hints about one pair of several may be wrong of the whole.
-        hints.retain(|hint| count == 1 || !hint.starts_with(NOTHING_MATCHED));
-        Ok(hints)
-    }
+        PhysicalPlan::Partitioned(partitions) => {
+            let (left, right) =
+                (left.read(context)?.1.metered(meter), right.read(context)?.1.metered(meter));
+            vec![partitioned::run([left, right], join, partitions, context, sink)?]
+        }
+    };
+    let is_terminal = context.reporter.is_terminal();
+    let hints = steps
+        .iter()
+        .zip(&outcomes)
+        .flat_map(|(step, outcome)| about_join(&step.join, outcome, is_terminal));
+    Ok(hints.collect())
 }
 
-fn step(join: &mut Join, spec: &JoinSpec, may_look_up: bool, context: &Context) -> Result<Step> {
-    let input = &mut join.right;
-    let right = if input.map_keys.is_some() && may_look_up {
-        input.path.system().is_none().then_some(()).with_context(|| {
-            format!("a MapFile must be on this machine, and {} is not", input.path)
-        })?;
-        Right::MapFiles { folders: input.map_folders(), index_every: join.settings.index_every()? }
-    } else {
-        Right::Files(input.listing.clone())
+/// Opens each pair of parts in turn, and gives it to `visit` with its number and the rule for its
+/// keys. Without a `partitioning`, the whole sides are the one pair.
+fn for_each_pair(
+    [left, right]: [&mut Table; 2],
+    join: &JoinSpec,
+    partitioning: Option<Partitioning>,
+    context: &Context,
+    mut visit: impl FnMut(usize, [&mut FileSource; 2], Rule) -> Result<()>,
+) -> Result<()> {
+    let Some(partitioning) = partitioning else {
+        return visit(0, [left.read(context)?.1, right.read(context)?.1], Rule::Any);
     };
-    Ok(Step {
-        spec: spec.clone(),
-        name: input.path.to_string(),
-        right,
-        opened: Some(input.source(context)?).into(),
+    let parts = Parts::pair([&left.files, &right.files])?;
+    (0..parts.count()).try_for_each(|number| {
+        let open = |side, table: &Table| parts.open(number, side, &table.schema, join, context);
+        let sources = [&mut open(Side::Left, left)?, &mut open(Side::Right, right)?];
+        visit(number, sources, partitioning.rule(number, parts.count(), &left.schema))
     })
 }

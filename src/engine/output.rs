@@ -1,118 +1,96 @@
-//! A local result: a file or a folder of parts, which gets its name only once it is whole.
+//! The checks of an output and its commit, on any file system.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::io::Read;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::base::printable_path;
-use crate::fs::Staging;
-use crate::source::{MANIFEST, Manifest};
-use crate::streaming::{SUCCESS, part_name};
+use super::stage::Console;
+use crate::base::usage;
+use crate::fs::{Entry, Location, is_hidden};
+use crate::plan::Destination;
+use crate::schema::Schema;
+use crate::source::{MANIFEST, Manifest, Prepared, TableFiles};
+use crate::streaming::SUCCESS;
 
-pub struct Output {
-    staging: Staging,
-    /// `None` for a file.
-    parts: Option<usize>,
-    /// The file at hand, with the number of its part.
-    open: Option<(usize, File)>,
+/// Fails unless the result may go to `destination`. Returns it with any links followed, since a
+/// link's target is replaced, as by a shell's `>`.
+pub fn check(destination: &Destination, inputs: &[TableFiles]) -> Result<Destination> {
+    let Some(path) = &destination.path else { return Ok(destination.clone()) };
+
+    if path.status()?.is_none() {
+        return Ok(destination.clone());
+    }
+    for input in inputs {
+        // A file or folder that is named holds all of the input, unless it has links in it.
+        let named = Some(&input.path).filter(|_| !input.is_glob);
+        for own in input.files.iter().map(|file| &file.location).chain(named) {
+            ensure!(
+                !path.overlaps(own)?,
+                usage(format!("--output would replace the input {own}. Name another."))
+            );
+        }
+    }
+    require_replaceable(path, destination)?;
+    Ok(Destination { path: Some(path.resolve()?.unwrap_or(path.clone())), ..destination.clone() })
 }
 
-/// Fails unless `path` is free, or may be replaced.
-pub fn check_replaceable(path: &Path, as_folder: bool, overwrite: bool) -> Result<()> {
-    let name = printable_path(path);
-    if path.symlink_metadata().is_ok() {
-        ensure!(
-            path.is_file() || path.is_dir(),
-            "{name} is neither a file nor a folder. Leave out --output, and redirect stdout to it."
-        );
-        require_overwrite(&name, overwrite)?;
-        ensure!(
-            path.is_dir() == as_folder,
-            "{name} is {}; remove it yourself",
-            if as_folder {
-                "a file, and the output is a folder"
-            } else {
-                "a folder, and the output is a file"
-            }
-        );
-        if as_folder {
-            let names =
-                fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().display().to_string()));
-            require_result(&name, &names.collect::<Result<Vec<_>>>()?)?;
+/// Fails unless `path` is free, or holds what `destination` may replace.
+fn require_replaceable(path: &Location, destination: &Destination) -> Result<()> {
+    let Some(existing) = path.status()? else { return Ok(()) };
+    ensure!(
+        !existing.is_stream(),
+        "{path} is neither a file nor a folder. Leave out --output, and redirect stdout to it."
+    );
+    ensure!(
+        destination.overwrite,
+        "{path} already exists. Give --overwrite to replace it, or name another --output."
+    );
+    match (existing.is_folder(), destination.as_folder) {
+        (false, false) => {}
+        (false, true) => bail!("{path} is a file, and the output is a folder; remove it yourself"),
+        (true, false) => bail!("{path} is a folder, and the output is a file; remove it yourself"),
+        (true, true) => {
+            let entries = path.children(|_| true)?;
+            let is_mark = |entry: &Entry| {
+                [MANIFEST, SUCCESS].map(str::as_bytes).contains(&entry.location.file_name())
+            };
+            ensure!(
+                entries.is_empty() || entries.iter().any(is_mark),
+                "{path} is not the output of a job, so --overwrite does not replace it"
+            );
         }
     }
     Ok(())
 }
 
-pub fn require_overwrite(existing: &str, overwrite: bool) -> Result<()> {
-    ensure!(
-        overwrite,
-        "{existing} already exists. Give --overwrite to replace it, or name another --output."
-    );
-    Ok(())
-}
-
-/// Fails for a folder with these `names` in it, unless it is empty or a job has made it.
-pub fn require_result(folder: &str, names: &[String]) -> Result<()> {
-    ensure!(
-        names.is_empty() || names.iter().any(|name| name == MANIFEST || name == SUCCESS),
-        "{folder} is not the output of a job, so --overwrite does not replace it"
-    );
-    Ok(())
-}
-
-impl Output {
-    /// With `parts`, a folder of that many.
-    pub fn new(path: &Path, parts: Option<usize>) -> Result<Self> {
-        // A link's target is replaced, as a shell's `>` would.
-        let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        Ok(match parts {
-            Some(_) => Self { staging: Staging::folder(destination)?, parts, open: None },
-            None => {
-                let (staging, file) = Staging::file(destination)?;
-                Self { staging, parts, open: Some((0, file)) }
-            }
-        })
-    }
-
-    pub fn path(&self) -> &Path {
-        self.staging.path()
-    }
-
-    fn part_path(&self, part: usize) -> PathBuf {
-        self.path().join(part_name(part))
-    }
-
-    /// Parts are written in the order of their numbers. A file takes them all.
-    pub fn write(&mut self, part: usize, bytes: &[u8]) -> Result<()> {
-        let written = match &mut self.open {
-            Some((number, file)) if self.parts.is_none() || *number == part => {
-                file.write_all(bytes)
-            }
-            _ => File::create_new(self.part_path(part))
-                .and_then(|file| self.open.insert((part, file)).1.write_all(bytes)),
-        };
-        written.context("cannot write the output; make room or write it elsewhere")
-    }
-
-    pub fn commit(self, manifest: &Manifest, overwrite: bool) -> Result<()> {
-        let finish = |parts: usize| {
-            for part in 0..parts {
-                File::options().create(true).append(true).open(self.part_path(part))?;
-            }
-            fs::write(self.path().join(MANIFEST), manifest.to_json())?;
-            fs::write(self.path().join(SUCCESS), "")
-        };
-        self.parts
-            .map_or(Ok(()), finish)
+/// Makes the file or folder `rows` the output, or prints it.
+pub fn deliver(
+    rows: &Location,
+    destination: &Destination,
+    schema: &Schema,
+    prepared: Option<Prepared>,
+    console: &dyn Console,
+) -> Result<()> {
+    let Some(path) = &destination.path else { return print_parts(rows, schema, console) };
+    if destination.as_folder {
+        Manifest::write(rows, schema, prepared)
             .context("cannot finish the output; make room or write it elsewhere")?;
-        if !overwrite {
-            return self.staging.commit();
-        }
-        // Something else may have taken the name during the run.
-        check_replaceable(self.staging.destination(), self.parts.is_some(), overwrite)?;
-        self.staging.replace()
     }
+    if destination.overwrite {
+        // Something else may have taken the name during the run.
+        require_replaceable(path, destination)?;
+    }
+    path.file_system().publish(rows, path, destination.overwrite)
+}
+
+fn print_parts(folder: &Location, schema: &Schema, console: &dyn Console) -> Result<()> {
+    console.print(&schema.header_line())?;
+    let mut buffer = vec![0; 1 << 20];
+    for part in folder.children(|name| !is_hidden(name))? {
+        let mut rows = part.location.open()?;
+        while let read @ 1.. = rows.read(&mut buffer)? {
+            console.print(&buffer[..read])?;
+        }
+    }
+    Ok(())
 }

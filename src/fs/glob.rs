@@ -1,36 +1,66 @@
 //! Hadoop's globs: `* ? [] [^] {a,b}`, with a backslash to escape.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use super::location::Location;
+use super::system::Entry;
 use crate::base::excerpt;
 
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
 const MAX_ALTERNATIVES: usize = 100_000;
 
-pub fn escape(path: &str) -> String {
-    let escaped =
-        |character| SPECIAL.contains(&character).then_some('\\').into_iter().chain([character]);
-    path.chars().flat_map(escaped).collect()
+impl Location {
+    /// A glob that matches just this path.
+    pub fn as_pattern(&self) -> Self {
+        let escaped =
+            |character| SPECIAL.contains(&character).then_some('\\').into_iter().chain([character]);
+        let pattern: String = self.path().to_string_lossy().chars().flat_map(escaped).collect();
+        self.with_path(Path::new(&pattern))
+    }
 }
 
-/// The local paths that match `pattern`, sorted.
-pub fn expand(pattern: &str) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for plain in translate(pattern)? {
-        let matches = glob::glob(&plain)
-            .with_context(|| format!("{} is not a valid glob", excerpt(pattern.as_bytes())))?;
-        paths.extend(matches.collect::<Result<Vec<_>, _>>()?);
+/// Whether Hadoop passes over a file of this name.
+pub fn is_hidden(name: &[u8]) -> bool {
+    matches!(name, [b'_' | b'.', ..])
+}
+
+/// What matches `pattern` and is not hidden, in the order of the paths.
+///
+/// A folder that cannot be read is an error, since it may hold matches.
+pub fn expand(pattern: &Location) -> Result<Vec<Entry>> {
+    let Some(text) = pattern.path().to_str() else { return Ok(Vec::new()) };
+    let mut matches = Vec::new();
+    for plain in translate(text)? {
+        let root = pattern.with_path(Path::new(if plain.starts_with('/') { "/" } else { "." }));
+        let mut found = Vec::from_iter(root.status()?);
+        let mut names = plain.split('/').filter(|name| !name.is_empty()).peekable();
+        while let Some(name) = names.next() {
+            let is_last = names.peek().is_none();
+            let glob = glob::Pattern::new(name)
+                .with_context(|| format!("{} is not a valid glob", excerpt(text.as_bytes())))?;
+            let fits = |own: &[u8]| {
+                !(is_last && is_hidden(own)) && glob.matches(&String::from_utf8_lossy(own))
+            };
+            for folder in std::mem::take(&mut found).iter().filter(|entry| entry.is_folder()) {
+                if name.contains(['*', '?', '[']) {
+                    found.extend(folder.location.children(fits)?);
+                } else if fits(name.as_bytes()) {
+                    found.extend(folder.location.join(name).status()?);
+                }
+            }
+        }
+        matches.extend(found);
     }
-    paths.sort();
-    paths.dedup();
-    Ok(paths)
+    matches.sort_by(|a, b| a.location.path().cmp(b.location.path()));
+    matches.dedup();
+    Ok(matches)
 }
 
 /// Whether `path` fits `pattern`. With `at_any_depth`, any folders may come before it.
-pub fn matches(pattern: &str, at_any_depth: bool, path: &Path) -> bool {
+pub fn matches_glob(pattern: &str, at_any_depth: bool, path: &Path) -> bool {
     let options =
         glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
     translate(pattern).into_iter().flatten().any(|plain| {

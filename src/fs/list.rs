@@ -5,154 +5,121 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 
+use super::glob::{expand, is_hidden};
 use super::location::Location;
-use super::unchanged::{CHANGED, stamp_of};
-use super::{glob, hadoop};
-use crate::base::{printable, printable_path};
+use super::system::Entry;
+use crate::base::{printable, printable_path, usage};
 
+/// The files below some paths.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     /// For each path, in the order of their names.
-    pub files: Vec<Location>,
-    /// Each file's size as stored, or 0 for a stream.
-    pub sizes: Vec<u64>,
-    /// For each file, a number that changes with the time of its last change.
-    pub stamps: Vec<u64>,
+    pub files: Vec<Entry>,
+    /// The folders that were read, or in which a glob matched files.
+    pub folders: BTreeSet<Location>,
+    /// Whether a path was a glob.
+    pub has_glob: bool,
 }
 
+/// What to do with a folder inside a folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SubFolders {
-    /// With the option that would read them.
+    /// Fail, and name this option, which would read it.
     Refuse(&'static str),
+    /// Pass over it.
     Skip,
-    /// As if they were files.
+    /// List it among the files.
     List,
+    /// List the files below it.
     Read,
 }
 
-pub fn list(path: &Location, recursive: bool) -> Result<Listing> {
-    list_all(
-        std::slice::from_ref(path),
-        if recursive { SubFolders::Read } else { SubFolders::Refuse("--recursive") },
-    )
-}
-
-pub fn list_all(paths: &[Location], sub_folders: SubFolders) -> Result<Listing> {
-    let mut listing = Listing::default();
-    let mut remote = Vec::new();
-    for path in paths {
-        match path {
-            Location::Stdin => listing.push(Location::Stdin, 0, 0),
-            Location::Local(path) if path.exists() => listing.add_local(path, true, sub_folders)?,
-            Location::Local(pattern) if listing.add_matches(pattern, sub_folders)? => {}
-            Location::Local(pattern) => return Err(missing(pattern)),
-            Location::Hadoop(uri) => remote.push((path, uri.as_str())),
-        }
+impl SubFolders {
+    /// What `--recursive` asks for.
+    pub fn of(recursive: bool) -> Self {
+        if recursive { Self::Read } else { Self::Refuse("--recursive") }
     }
-    if let Some((first, _)) = remote.first() {
-        listing.add_hadoop(&remote, sub_folders).with_context(|| format!("cannot list {first}"))?;
-    }
-    Ok(listing)
 }
 
 /// The files of a job's `-input`, which is always a glob and never names a hidden file.
 /// `None` if nothing matches.
 pub fn list_job_input(pattern: &Path, sub_folders: SubFolders) -> Result<Option<Vec<PathBuf>>> {
     let mut listing = Listing::default();
-    Ok(listing
-        .add_matches(pattern, sub_folders)?
-        .then(|| listing.files.iter().map(|file| file.path().into()).collect()))
-}
-
-impl SubFolders {
-    fn enters(self, folder: &Location) -> Result<bool> {
-        if let Self::Refuse(option) = self {
-            bail!("{folder} is a folder inside the input. Give {option} to read it too.");
-        }
-        Ok(self == Self::Read)
-    }
+    let is_found = listing.add_matches(&Location::Local(pattern.into()), sub_folders)?;
+    Ok(is_found.then(|| listing.files.iter().map(|file| file.location.path().into()).collect()))
 }
 
 impl Listing {
-    pub fn bytes(&self) -> u64 {
-        self.sizes.iter().sum()
-    }
-
-    pub fn push(&mut self, file: Location, size: u64, stamp: u64) {
-        self.files.push(file);
-        self.sizes.push(size);
-        self.stamps.push(stamp);
-    }
-
-    /// Each file with its size and its stamp.
-    pub fn entries(&self) -> impl Iterator<Item = (&Location, u64, u64)> {
-        self.files.iter().enumerate().map(|(at, file)| (file, self.sizes[at], self.stamps[at]))
-    }
-
-    /// Fails unless `path`, from which these files were listed, still has each as it was.
-    pub fn require_unchanged(&self, path: &Location) -> Result<()> {
-        let later = list_all(std::slice::from_ref(path), SubFolders::Read)?;
-        let later: BTreeSet<_> = later.entries().collect();
-        match self.entries().find(|entry| !later.contains(entry)) {
-            Some((file, ..)) => bail!("{file}: {CHANGED}"),
-            None => Ok(()),
+    /// Lists `paths`. One that names something is taken as it is, and any other as a glob.
+    pub fn of(paths: &[Location], sub_folders: SubFolders) -> Result<Self> {
+        let mut listing = Self::default();
+        for path in paths {
+            match (path.status()?, path) {
+                (Some(entry), _) => listing.add(entry, sub_folders)?,
+                _ if listing.add_matches(path, sub_folders)? => {}
+                (_, Location::Local(path)) => return Err(missing(path)),
+                _ => bail!("{path}: no such file or folder. Check the path with `hadoop fs -ls`."),
+            }
         }
+        Ok(listing)
     }
 
     /// Returns whether anything matched.
-    fn add_matches(&mut self, pattern: &Path, sub_folders: SubFolders) -> Result<bool> {
-        let mut matches = pattern.to_str().map(glob::expand).transpose()?.unwrap_or_default();
-        matches.retain(|path| !is_hidden(path));
-        matches.iter().try_for_each(|path| self.add_local(path, true, sub_folders))?;
-        Ok(!matches.is_empty())
+    fn add_matches(&mut self, pattern: &Location, sub_folders: SubFolders) -> Result<bool> {
+        let matches = expand(pattern)?;
+        let is_found = !matches.is_empty();
+        self.has_glob = true;
+        for entry in matches {
+            self.folders.extend((!entry.is_folder()).then(|| entry.location.parent()));
+            self.add(entry, sub_folders)?;
+        }
+        Ok(is_found)
     }
 
-    fn add_local(&mut self, path: &Path, named: bool, sub_folders: SubFolders) -> Result<()> {
-        let unreadable = || format!("cannot read {}", printable_path(path));
-        let metadata = fs::metadata(path).with_context(unreadable)?;
-        if !metadata.is_dir() || (!named && sub_folders == SubFolders::List) {
-            self.push(Location::Local(path.into()), metadata.len(), stamp_of(&metadata));
-        } else if named || sub_folders.enters(&Location::Local(path.into()))? {
-            let entries = fs::read_dir(path)
-                .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-            let mut children: Vec<PathBuf> = entries.with_context(unreadable)?;
-            children.retain(|child| !is_hidden(child));
-            children.sort();
-            children.iter().try_for_each(|child| self.add_local(child, false, sub_folders))?;
+    fn add(&mut self, entry: Entry, sub_folders: SubFolders) -> Result<()> {
+        if !entry.is_folder() {
+            self.files.push(entry);
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn add_hadoop(&mut self, paths: &[(&Location, &str)], sub_folders: SubFolders) -> Result<()> {
-        let uris: Vec<_> = paths.iter().map(|(_, uri)| *uri).collect();
-        for entry in hadoop::ls(&uris, sub_folders == SubFolders::Read)? {
-            let Some((path, _)) = paths.iter().find(|(path, _)| path.covers(&entry.location))
-            else {
-                continue;
-            };
-            // A hidden name may stand in the path as given, but not be found by it.
-            let given = path.path().iter().map(Some).chain(std::iter::repeat(None));
-            let mut names =
-                entry.location.path().iter().zip(given).skip(path.path().iter().count() - 1);
-            if names.any(|(name, given)| is_hidden(Path::new(name)) && given != Some(name)) {
-                continue;
-            }
-            if entry.is_folder {
-                sub_folders.enters(&entry.location)?;
-            } else {
-                self.push(entry.location, entry.size, entry.modified);
+        for child in entry.location.children(|name| !is_hidden(name))? {
+            match sub_folders {
+                _ if !child.is_folder() => self.files.push(child),
+                SubFolders::List => self.files.push(child),
+                SubFolders::Read => self.add(child, sub_folders)?,
+                SubFolders::Skip => {}
+                SubFolders::Refuse(option) => bail!(
+                    "{} is a folder inside the input. Give {option} to read it too.",
+                    child.location
+                ),
             }
         }
+        self.folders.insert(entry.location);
         Ok(())
     }
 }
 
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| matches!(name.as_bytes(), [b'_' | b'.', ..]))
+/// Fails if two of `files` are one stream, since each reader would take bytes from the other.
+pub fn refuse_shared_streams<'a>(files: impl IntoIterator<Item = &'a Entry>) -> Result<()> {
+    let streams: Vec<_> = files.into_iter().filter(|file| file.is_stream()).collect();
+    for (number, stream) in streams.iter().enumerate() {
+        let is_same = |other: &&&Entry| {
+            other.kind == stream.kind
+                && ![other, stream].iter().any(|own| own.location.path() == Path::new("/dev/null"))
+        };
+        if let Some(other) = streams[..number].iter().find(is_same) {
+            return Err(usage(format!(
+                "{} and {} are one stream, which can be read only once, so only one input can be \
+                 stdin or the same pipe. Save it in a file, and name that twice.",
+                other.location, stream.location
+            )));
+        }
+    }
+    Ok(())
 }
 
+/// The error for a local path that does not exist. In a task, the usual cause is a cache link.
 fn missing(path: &Path) -> anyhow::Error {
     const MOST_SHOWN: usize = 30;
     let mut names: Vec<String> = (fs::read_dir(".").into_iter().flatten().flatten())

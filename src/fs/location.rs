@@ -1,24 +1,24 @@
-//! Where a file is, and how to open it.
+//! The address of a file or folder, here or on Hadoop.
 
 use std::ffi::OsStr;
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
-use std::os::fd::AsFd;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
-use super::hadoop;
-use super::unchanged::Unchanged;
 use crate::base::{printable, printable_path};
 use crate::codec::Codec;
-use crate::format::text::BlockReader;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A path together with its file system. It may be a glob.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Location {
+    /// This process's standard input.
     Stdin,
+    /// A path on this machine.
     Local(PathBuf),
     /// A URI that Hadoop's own client reads.
     Hadoop(String),
@@ -52,20 +52,7 @@ impl Location {
         }
     }
 
-    /// A glob that matches just this file.
-    pub fn as_pattern(&self) -> Self {
-        self.with_path(Path::new(&super::glob::escape(&self.path().to_string_lossy())))
-    }
-
-    /// For Hadoop, to which every path is a glob. Here, one that names a file means that file.
-    pub fn literally(&self) -> Self {
-        if matches!(self, Self::Local(path) if path.exists()) {
-            self.as_pattern()
-        } else {
-            self.clone()
-        }
-    }
-
+    /// Reads a path, a URI, or `-` for stdin.
     pub fn parse(path: impl AsRef<OsStr>) -> Self {
         let bytes = path.as_ref().as_bytes();
         let local = |bytes| Self::Local(OsStr::from_bytes(bytes).into());
@@ -124,28 +111,25 @@ impl Location {
         }
     }
 
+    /// The entry with this name in this folder.
+    pub fn join(&self, name: impl AsRef<Path>) -> Self {
+        let folder = if self.path() == Path::new(".") { Path::new("") } else { self.path() };
+        self.with_path(&folder.join(name))
+    }
+
+    /// The folder that holds this.
+    pub fn parent(&self) -> Self {
+        let parent = self.path().parent().filter(|parent| !parent.as_os_str().is_empty());
+        self.with_path(parent.unwrap_or(Path::new(".")))
+    }
+
+    /// The last name in the path.
     pub fn file_name(&self) -> &[u8] {
         self.path().file_name().map_or(b"", OsStr::as_bytes)
     }
 
-    /// Whether it can be read only once.
-    pub fn is_stream(&self) -> bool {
-        match self {
-            Self::Stdin => true,
-            Self::Local(path) => !path.is_file(),
-            Self::Hadoop(_) => false,
-        }
-    }
-
-    /// Whether this process has the means to read the file.
-    pub fn is_reachable(&self) -> bool {
-        match self {
-            Self::Stdin => true,
-            Self::Local(path) => path.exists(),
-            Self::Hadoop(_) => hadoop::is_available(),
-        }
-    }
-
+    /// The file's compression, by its suffix.
+    ///
     /// A cache link such as `menu.csv.gz#menu` hides the suffix, which its target keeps.
     pub fn codec(&self) -> Option<Codec> {
         Codec::of_file(self.file_name()).or_else(|| match self {
@@ -154,29 +138,6 @@ impl Location {
             }
             _ => None,
         })
-    }
-
-    pub fn reader(&self, block_bytes: usize) -> Result<BlockReader> {
-        Ok(BlockReader::new(&self.to_string(), self.open()?, block_bytes))
-    }
-
-    /// The file's bytes, decompressed.
-    pub fn open(&self) -> Result<Box<dyn Read + Send>> {
-        let open = || -> Result<Box<dyn Read + Send>> {
-            let stored: Box<dyn Read + Send> = match self {
-                Self::Stdin => {
-                    widen_pipe(std::io::stdin());
-                    Box::new(Unchanged::new(std::io::stdin().as_fd().try_clone_to_owned()?.into())?)
-                }
-                Self::Local(path) => Box::new(Unchanged::new(File::open(path)?)?),
-                Self::Hadoop(uri) => Box::new(hadoop::open(uri)?),
-            };
-            Ok(match self.codec() {
-                Some(codec) => codec.decoder(stored)?,
-                None => stored,
-            })
-        };
-        open().with_context(|| format!("cannot open {self}"))
     }
 }
 
@@ -190,11 +151,4 @@ impl fmt::Display for Location {
             }
         }
     }
-}
-
-/// The default 64 KiB is less than a block, so that each end would wait for the other.
-pub fn widen_pipe(stream: impl AsFd) {
-    // Fails for anything but a pipe, and past the user's allowance; neither does harm.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(stream, 1 << 20);
 }

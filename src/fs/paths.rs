@@ -1,13 +1,11 @@
-//! The paths in a job's settings, and which of them a task's file lies under.
+//! Paths as Hadoop's settings spell them, compared without a look at the file system.
 
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::glob;
-use super::list::list_all;
+use super::glob::matches_glob;
 use super::location::Location;
-use crate::streaming::{Conf, TaskEnv};
 
 /// Hadoop's lists of paths: commas separate them, except inside a glob's braces.
 pub fn split_paths(list: &str) -> Vec<&str> {
@@ -17,17 +15,6 @@ pub fn split_paths(list: &str) -> Vec<&str> {
         character == ',' && depth == 0
     };
     list.split(separates).filter(|path| !path.is_empty()).collect()
-}
-
-/// `path` as the job's client would have understood it.
-pub fn qualify(task: TaskEnv, path: &str) -> Location {
-    let location = Location::parse(path);
-    match (&location, task.setting("mapreduce.job.working.dir").map(Location::parse)) {
-        (Location::Local(_), Some(folder)) if !path.starts_with("file:") => {
-            folder.with_path(&normalise(&folder.path().join(path)))
-        }
-        _ => location.with_path(&normalise(location.path())),
-    }
 }
 
 /// A local path or `file:` URI as Hadoop qualifies it, without following links.
@@ -40,7 +27,8 @@ pub fn absolute(path: &str) -> Result<PathBuf> {
     }
 }
 
-fn normalise(path: &Path) -> PathBuf {
+/// `path` without `.` and `..`.
+pub fn normalise(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {
@@ -68,27 +56,8 @@ impl Location {
         };
         let pattern = self.path().to_string_lossy();
         let fits = |folder: &Path| {
-            folder == self.path() || glob::matches(&pattern, self.path().is_relative(), folder)
+            folder == self.path() || matches_glob(&pattern, self.path().is_relative(), folder)
         };
         same_system && file.path().ancestors().any(fits)
     }
-}
-
-pub fn job_inputs(task: TaskEnv) -> Vec<Location> {
-    task.input_paths().iter().map(Location::parse).collect()
-}
-
-/// The files that the job reads, as far as the task can tell. `own` is the task's file.
-pub fn job_files(task: TaskEnv, own: &Location) -> Result<Vec<Location>> {
-    let inputs = job_inputs(task);
-    if inputs.iter().all(|input| input == own) {
-        return Ok(vec![own.clone()]);
-    }
-    let recursive =
-        task.conf().flag("mapreduce.input.fileinputformat.input.dir.recursive") == Some(true);
-    Ok(list_all(
-        &inputs,
-        if recursive { super::SubFolders::Read } else { super::SubFolders::Skip },
-    )?
-    .files)
 }

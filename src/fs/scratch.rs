@@ -1,35 +1,48 @@
-//! A temporary folder that only its user can enter.
+//! Folders for unfinished work.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::local::private_folder;
+use super::location::Location;
 use crate::base::Cleanup;
 
-/// Removed when it is dropped, or when a signal ends the process.
+/// A folder that is removed when this is dropped, or when a signal ends the process.
 pub struct Scratch {
-    folder: PathBuf,
+    folder: Location,
     _cleanup: Cleanup,
 }
 
 impl Scratch {
-    /// In `TMPDIR`.
+    /// A private folder in `TMPDIR`.
     pub fn new() -> Result<Self> {
-        Self::within(&std::env::temp_dir(), "mrjoin-")
-            .context("cannot make a temporary folder; set TMPDIR")
+        let folder = private_folder(&std::env::temp_dir(), "mrjoin-");
+        Ok(Self::owning(Location::Local(
+            folder.context("cannot make a temporary folder; set TMPDIR")?,
+        )))
     }
 
-    pub(super) fn within(parent: &Path, prefix: &str) -> std::io::Result<Self> {
-        let private = Permissions::from_mode(0o700);
-        let folder =
-            tempfile::Builder::new().prefix(prefix).permissions(private).tempdir_in(parent)?.keep();
+    /// A hidden folder in which to make `destination`. Readers pass over it if a killed process
+    /// leaves it behind.
+    pub fn beside(destination: &Location) -> Result<Self> {
+        Ok(Self::owning(destination.file_system().work_folder(destination)?))
+    }
+
+    fn owning(folder: Location) -> Self {
         let doomed = folder.clone();
-        Ok(Self { folder, _cleanup: Cleanup::new(move || drop(fs::remove_dir_all(doomed))) })
+        // A folder that cannot be removed is no reason to fail the run.
+        let cleanup = Cleanup::new(move || drop(doomed.file_system().remove_folder(&doomed)));
+        Self { folder, _cleanup: cleanup }
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    /// The location of an entry in it.
+    pub fn join(&self, name: &str) -> Location {
         self.folder.join(name)
+    }
+
+    /// The path of an entry in it.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
 }

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 
 use crate::base::printable_path;
 
+/// What a message says of a file that has changed.
 pub const CHANGED: &str =
     "the file was changed while it was being read; run again once it is complete";
 

@@ -1,21 +1,21 @@
 //! Closing lines about a side whose first rows could be meant in another way than they were read.
 
-use super::NULL_SPELLINGS;
 use crate::base::{excerpt, plural};
-use crate::dialect::{Delimiter, Dialect, SPACED_QUOTE};
-use crate::join::fields::Fields;
-use crate::schema::{Schema, TableSpec, is_number};
+use crate::dialect::{Delimiter, SPACED_QUOTE};
+use crate::join::{Fields, NULL_SPELLINGS, is_one_cell};
+use crate::schema::{Schema, is_number};
 
-pub fn about_text(schema: &Schema, table: &TableSpec) -> Vec<String> {
-    let rows = sample_rows(schema, schema.dialect);
+/// What the first rows of a table suggest, where they were read in another way.
+pub fn about_text(schema: &Schema) -> Vec<String> {
+    let rows = schema.sample_rows(schema.dialect);
     // Each file of a folder may start with the same row.
     let of_first_file =
         rows.iter().skip(1).position(|row| *row == rows[0]).map_or(rows.len(), |at| at + 1);
     let spaced =
         schema.sample.iter().find(|row| !schema.rest && schema.dialect.has_spaced_quote(row));
     let hints = [
-        title_or_header(schema, table, &rows[..of_first_file]),
-        trailing_delimiter(schema, table, &rows),
+        title_or_header(schema, &rows[..of_first_file]),
+        trailing_delimiter(schema, &rows),
         spaced.map(|row| format!("{}, in the row {}: {SPACED_QUOTE}", schema.origin, excerpt(row))),
     ];
     hints.into_iter().flatten().filter(|_| !schema.verbatim).collect()
@@ -23,7 +23,7 @@ pub fn about_text(schema: &Schema, table: &TableSpec) -> Vec<String> {
 
 /// For a MapFile, whose keys are stored and searched as they are.
 pub fn about_stored_keys(fields: &Fields) -> Option<String> {
-    let rows = sample_rows(&fields.schema, fields.schema.dialect);
+    let rows = fields.schema.sample_rows(fields.schema.dialect);
     let mut keys = rows.iter().filter_map(|row| row.get(fields.key[0]));
     keys.find(|key| key.trim_ascii().len() < key.len()).map(|key| {
         format!(
@@ -40,42 +40,24 @@ pub fn about_empty_rows(count: u64) -> String {
     )
 }
 
-pub(super) fn sample_rows(schema: &Schema, dialect: Dialect) -> Vec<Vec<Vec<u8>>> {
-    let limit = schema.rest.then_some(schema.width);
-    schema.sample.iter().map(|row| dialect.values(row, limit)).collect()
-}
-
-/// Whether the header seems to be a title, which a spreadsheet pads to the width of its table.
-pub fn has_title_for_header(schema: &Schema) -> bool {
-    schema
-        .header_row
-        .as_ref()
-        .is_some_and(|header| is_one_cell(&schema.dialect.values(header, None)))
-        && !sample_rows(schema, schema.dialect).iter().all(|row| is_one_cell(row))
-}
-
-/// Whether nothing follows the first field.
-fn is_one_cell(row: &[Vec<u8>]) -> bool {
-    row[1..].iter().all(|value| value.trim_ascii().is_empty())
-}
-
-fn title_or_header(schema: &Schema, table: &TableSpec, rows: &[Vec<Vec<u8>>]) -> Option<String> {
-    let (side, origin, first) = (table.side, &schema.origin, excerpt(schema.sample.first()?));
+fn title_or_header(schema: &Schema, rows: &[Vec<Vec<u8>>]) -> Option<String> {
+    let (flag, origin, first) =
+        (schema.role.flag_prefix(), &schema.origin, excerpt(schema.sample.first()?));
     let is_title = is_one_cell(&rows[0])
         && !is_number(&rows[0][0])
         && !is_one_cell(&rows[rows.len() - 1])
         && rows.iter().is_sorted_by_key(|row| !is_one_cell(row));
     if schema.header_row.is_some() {
         starts_with_header(rows).then(|| format!(
-            "the row under the header of {origin}, {first}, looks like a header too; if the first is a title, give --{side}-skip-rows 1"
+            "the row under the header of {origin}, {first}, looks like a header too; if the first is a title, give {flag}skip-rows 1"
         ))
     } else if is_title {
         Some(format!(
-            "the first row of {origin}, {first}, looks like a title but was taken for data; if it is one, give --{side}-skip-rows N"
+            "the first row of {origin}, {first}, looks like a title but was taken for data; if it is one, give {flag}skip-rows N"
         ))
     } else {
         (schema.names.is_none() && starts_with_header(rows)).then(|| format!(
-            "the first row of {origin}, {first}, looks like a header but was taken for data; if it is one, give --{side}-header"
+            "the first row of {origin}, {first}, looks like a header but was taken for data; if it is one, give {flag}header"
         ))
     }
 }
@@ -95,7 +77,7 @@ fn starts_with_header(rows: &[Vec<Vec<u8>>]) -> bool {
 }
 
 /// Without a header, nothing tells a delimiter at the end from an empty last field.
-fn trailing_delimiter(schema: &Schema, table: &TableSpec, rows: &[Vec<Vec<u8>>]) -> Option<String> {
+fn trailing_delimiter(schema: &Schema, rows: &[Vec<Vec<u8>>]) -> Option<String> {
     let Delimiter::Byte(delimiter) = schema.dialect.delimiter else { return None };
     let is_in_doubt = schema.names.is_none()
         && schema.trailing == 0
@@ -103,8 +85,8 @@ fn trailing_delimiter(schema: &Schema, table: &TableSpec, rows: &[Vec<Vec<u8>>])
         && schema.sample.iter().all(|row| row.last() == Some(&delimiter));
     is_in_doubt.then(|| {
         format!(
-            "the first rows of {} all end in a delimiter, which was taken to start an empty field; if it starts none, give --{}-trailing-delimiter",
-            schema.origin, table.side
+            "the first rows of {} all end in a delimiter, which was taken to start an empty field; if it starts none, give {}trailing-delimiter",
+            schema.origin, schema.role.flag_prefix()
         )
     })
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Context;
+use super::context::Context;
 use super::counts::{Count, Counts};
 use super::emit::Emitter;
 use super::fields::Fields;
@@ -48,20 +48,6 @@ pub struct BatchDecoder {
 }
 
 impl BatchDecoder {
-    /// The fields that the join uses of each side, and the writer of its rows.
-    pub fn plan(
-        spec: &JoinSpec,
-        schemas: [&Schema; 2],
-        context: &Context,
-    ) -> Result<([Fields; 2], Emitter)> {
-        let sides = [
-            Fields::find(spec, Side::Left, schemas[0])?,
-            Fields::find(spec, Side::Right, schemas[1])?,
-        ];
-        let emitter = Emitter::new(spec, &sides, context.task.is_some())?;
-        Ok((sides, emitter))
-    }
-
     /// For rows that hold only the `kept` fields of `schema`, and whose keys are known.
     pub fn of_excerpts(
         schema: &Schema,
@@ -81,7 +67,8 @@ impl BatchDecoder {
         let schema = Schema {
             rest: projection.rest_field.is_some(),
             verbatim: true,
-            ..Schema::new(schema.side, "", schema.dialect, width)
+            role: schema.role,
+            ..Schema::new(schema.dialect, width)
         };
         let rules = RowRules {
             least_fields: width,
@@ -141,10 +128,6 @@ impl BatchDecoder {
         context: &Context,
     ) -> Result<Self> {
         Ok(Self::keeping(spec, &Fields::find(spec, side, schema)?, Vec::new(), context))
-    }
-
-    pub fn key_fields(&self) -> &[usize] {
-        &self.key_fields
     }
 
     pub fn with_keys(self, key_fields: Vec<usize>, rules: &KeyRules) -> Self {

@@ -76,12 +76,20 @@ pub struct JoinCounters<'a> {
 
 impl<'a> JoinCounters<'a> {
     pub fn new(spec: &JoinSpec, reporter: &'a Reporter) -> Self {
-        let [left, right] =
-            spec.sides.each_ref().map(|side| side.name.to_uppercase().replace('-', "_"));
+        let [left, right] = spec.names().map(|name| counter_name(&name));
+        let earlier: Vec<_> = spec.earlier_steps.iter().flat_map(match_names).collect();
+        // A name that an earlier step uses gets this step's number.
+        let [joined, left_alone, right_alone] = match_names(&spec.names()).map(|name| {
+            if earlier.contains(&name) {
+                format!("{name}_{}", spec.earlier_steps.len() + 1)
+            } else {
+                name
+            }
+        });
         let names = [
-            format!("{left}_JOINED"),
-            format!("{left}_WITHOUT_{right}"),
-            format!("{right}_WITHOUT_{left}"),
+            joined,
+            left_alone,
+            right_alone,
             OUTPUT_ROWS.into(),
             "NULL_KEYS".into(),
             "DUPLICATE_KEYS".into(),
@@ -92,17 +100,11 @@ impl<'a> JoinCounters<'a> {
             format!("{left}_SHUFFLED_BYTES"),
             format!("{right}_SHUFFLED_BYTES"),
         ];
-        Self { reporter, names: names.map(Some), totals: Mutex::default() }
-    }
-
-    /// Keeps this `--then` step's matches apart from those of earlier steps with the same names.
-    pub fn distinguish_from(&mut self, earlier: &[&JoinCounters]) {
-        for count in [Count::LeftJoined, Count::LeftUnmatched, Count::RightUnmatched] {
-            let name = &mut self.names[count as usize];
-            if earlier.iter().any(|counters| counters.names.contains(name)) {
-                *name = name.as_ref().map(|name| format!("{name}_{}", earlier.len() + 1));
-            }
+        let mut counters = Self { reporter, names: names.map(Some), totals: Mutex::default() };
+        if !spec.is_last_step {
+            counters.hide(Count::OutputRows);
         }
+        counters
     }
 
     pub fn hide(&mut self, count: Count) {
@@ -125,11 +127,17 @@ impl<'a> JoinCounters<'a> {
         }
     }
 
-    pub fn is_terminal(&self) -> bool {
-        self.reporter.is_terminal()
-    }
-
     pub fn totals(&self) -> Counts {
         *lock(&self.totals)
     }
+}
+
+fn counter_name(side: &str) -> String {
+    side.to_uppercase().replace('-', "_")
+}
+
+/// The names under which sides of these names count their matches and misses.
+fn match_names(sides: &[String; 2]) -> [String; 3] {
+    let [left, right] = sides.each_ref().map(|name| counter_name(name));
+    [format!("{left}_JOINED"), format!("{left}_WITHOUT_{right}"), format!("{right}_WITHOUT_{left}")]
 }

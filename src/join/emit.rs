@@ -1,7 +1,10 @@
 //! What a match, a miss and a pad look like. Every strategy writes its rows through this.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeSet;
 
+use anyhow::{Context as _, Result};
+
+use super::context::Context;
 use super::fields::Fields;
 use super::header::output_names;
 use super::kind::JoinType;
@@ -36,15 +39,13 @@ pub struct Emitter {
     pub kind: JoinType,
     /// How each side's rows become fragments.
     pub projections: [Projection; 2],
-    /// The header row with its newline, if the left has names.
-    pub header: Option<Vec<u8>>,
-    /// The output, as a later step reads it.
+    /// The output's schema. It has a header row if one is to be written.
     pub schema: Schema,
     stretches: Vec<Stretch>,
     /// Set where a row is the left fragment, at most one byte, and the right fragment.
     simple_glue: Option<Option<u8>>,
-    /// The left's key fields, where unmatched right rows are kept. A right fragment then
-    /// starts with one segment for each, which holds the right's key field.
+    /// The left's key fields that show the key of an unmatched right row. A right fragment starts
+    /// with one segment for each, which holds the right's key field.
     left_key: Vec<usize>,
     fill: Buffer,
     /// The fragment that stands in for a missing right row.
@@ -52,13 +53,33 @@ pub struct Emitter {
 }
 
 impl Emitter {
+    /// Finds the fields that the join uses of each side, and makes the emitter for them.
+    pub fn resolve(
+        spec: &JoinSpec,
+        schemas: [&Schema; 2],
+        context: &Context,
+    ) -> Result<([Fields; 2], Self)> {
+        let sides = [
+            Fields::find(spec, Side::Left, schemas[0])?,
+            Fields::find(spec, Side::Right, schemas[1])?,
+        ];
+        let emitter = Self::new(spec, &sides, context.task.is_some())?;
+        Ok((sides, emitter))
+    }
+
     /// With `single_line`, a field that Hadoop would cut is an error.
-    pub fn new(spec: &JoinSpec, sides: &[Fields; 2], single_line: bool) -> Result<Self> {
-        let dialect = output_dialect(spec, sides);
+    fn new(spec: &JoinSpec, sides: &[Fields; 2], single_line: bool) -> Result<Self> {
         let columns = output_columns(spec, sides);
+        let dialect = output_dialect(spec, sides, &columns);
         let stretches = stretches(spec, &columns, dialect);
         let (left, right) = (&sides[Side::Left], &sides[Side::Right]);
         let keeps_right = spec.kind.keeps_unmatched(Side::Right);
+        // Where `--select` has both sides' key fields, each shows only its own side's value.
+        let selected: BTreeSet<_> =
+            right.output.iter().flatten().filter(|_| spec.select.is_some()).collect();
+        let (left_key, right_key): (Vec<usize>, Vec<usize>) = (left.key.iter().zip(&right.key))
+            .filter(|(_, right)| keeps_right && !selected.contains(right))
+            .unzip();
         // A left without a delimiter has a field that may hold the right's.
         let whole_left = spec.select.is_none()
             && spec.output_delimiter.is_none()
@@ -73,7 +94,7 @@ impl Emitter {
                 .collect();
             if side == Side::Right && keeps_right {
                 segments.resize(segments.len().max(1), Vec::new());
-                segments.splice(0..0, right.key.iter().map(|&field| vec![field]));
+                segments.splice(0..0, right_key.iter().map(|&field| vec![field]));
             }
             Projection {
                 segments,
@@ -95,11 +116,14 @@ impl Emitter {
         let mut emitter = Self {
             kind: spec.kind,
             projections,
-            header: None,
-            schema: Schema::new("left", "the step before", dialect, columns.len()),
+
+            schema: Schema {
+                origin: "the step before".into(),
+                ..Schema::new(dialect, columns.len())
+            },
             stretches,
             simple_glue,
-            left_key: if keeps_right { left.key.clone() } else { Vec::new() },
+            left_key,
             fill: Buffer::default(),
             right_pad: Buffer::default(),
         };
@@ -159,9 +183,9 @@ impl Emitter {
             dialect.values(&row.bytes()[..row.len() - 1], self.schema.rest.then_some(left.width));
         self.schema.width = fields.len();
         self.schema.names = names.is_some().then_some(fields);
-        self.schema.is_unknown = left.is_unknown && self.left_key.is_empty();
-        let has_header = names.is_some() && spec.output_header && !self.schema.is_unknown;
-        self.header = has_header.then(|| row.bytes().to_vec());
+        self.schema.is_unknown = left.is_unknown && !spec.kind.keeps_unmatched(Side::Right);
+        let has_header = names.is_some() && !spec.no_output_header && !self.schema.is_unknown;
+        self.schema.header_row = has_header.then(|| row.bytes()[..row.len() - 1].to_vec());
         Ok(())
     }
 
@@ -196,13 +220,6 @@ impl Emitter {
     #[inline(always)]
     pub fn right_pad(&self) -> Piece<'_> {
         self.right_pad.piece()
-    }
-
-    /// Writes the header, unless the output is one part of many.
-    pub fn write_header(&self, context: &super::Context, out: &mut Buffer) {
-        if let Some(header) = self.header.as_ref().filter(|_| context.task.is_none()) {
-            out.extend(header);
-        }
     }
 
     /// Writes the output row for two fragments.
@@ -289,11 +306,13 @@ impl Emitter {
     }
 }
 
-fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2]) -> Dialect {
+fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2], columns: &[(Side, usize)]) -> Dialect {
     let [left, right] = sides.each_ref().map(|side| side.schema.dialect);
     match spec.output_delimiter {
         Some(given) => Dialect::new(given, !spec.sides.iter().all(|side| side.table.no_quotes)),
         None if left.delimiter != Delimiter::Absent => left,
+        // The left's one field passes as it is, and may hold any other delimiter.
+        None if spec.select.is_none() && columns == [(Side::Left, 0)] => left,
         None if right.delimiter != Delimiter::Absent => Dialect::new(right.delimiter, left.quotes),
         None => Dialect::new(Delimiter::TAB, left.quotes),
     }

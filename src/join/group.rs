@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::Context;
+use super::context::Context;
 use super::counts::{Count, Counts};
 use super::emit::{Emitter, OutputBuffer};
+use super::samples::KeySamples;
 use crate::base::{Buffer, Piece, Side, Spool};
-use crate::hints::KeySamples;
 
 /// A spilled group costs little more than one in memory, so it gets no more than this.
 const MOST_MEMORY: u64 = 32 << 20;

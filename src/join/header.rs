@@ -1,6 +1,6 @@
 //! The names of the output's fields.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::fields::Fields;
 use super::spec::JoinSpec;
@@ -24,7 +24,7 @@ pub fn output_names(
     // A made-up name must not take one that a later field brings along.
     let brought: HashSet<_> =
         columns.iter().filter_map(|&(side, field)| own_name(side, field)).collect();
-    let mut taken = HashSet::new();
+    let (mut taken, mut last_numbers) = (HashSet::new(), HashMap::new());
     let name_of = |&(side, field): &(Side, usize)| {
         let own = own_name(side, field);
         if let Some(own) = own.clone().filter(|own| taken.insert(own.clone())) {
@@ -36,11 +36,16 @@ pub fn output_names(
             &own.unwrap_or((field + 1).to_string().into()),
         ]
         .concat();
-        let numbered = (2..).map(|number| [&base[..], format!("_{number}").as_bytes()].concat());
-        let mut candidates = std::iter::once(base.clone()).chain(numbered);
-        candidates
-            .find(|name| !brought.contains(name) && taken.insert(name.clone()))
-            .expect("endless")
+        // The numbering goes on where it stopped, so that many equal names take linear time.
+        let number = last_numbers.entry(base.clone()).or_insert(0);
+        loop {
+            *number += 1;
+            let suffix = if *number == 1 { String::new() } else { format!("_{number}") };
+            let name = [&base[..], suffix.as_bytes()].concat();
+            if !brought.contains(&name) && taken.insert(name.clone()) {
+                return name;
+            }
+        }
     };
     Some(columns.iter().map(name_of).collect())
 }

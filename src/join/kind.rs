@@ -2,9 +2,10 @@
 
 use crate::base::Side;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Which rows a join keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum JoinType {
-    #[default]
     Inner,
     Left,
     Right,

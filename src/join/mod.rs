@@ -1,59 +1,29 @@
-//! The joins.
+//! What all strategies share.
 //!
-//! [`Settings`] are the options as given, and a [`JoinSpec`] is what they mean. With both sides'
-//! layouts, a spec makes an [`Emitter`], which knows what every output row looks like, and two
-//! [`BatchDecoder`]s, which cut blocks into keys and fragments. A strategy only brings equal keys
-//! together.
+//! A [`JoinSpec`] says what to join. With both sides' schemas it gives their [`Fields`] and an
+//! [`Emitter`], which knows what every output row looks like. A [`BatchDecoder`] turns a side's
+//! blocks into [`Batch`]es of keys and fragments. A strategy brings equal keys together, gives the
+//! rows to a [`Sink`], and returns an [`Outcome`].
 
 mod batch;
+mod context;
 mod counts;
 mod emit;
-pub mod fields;
-pub mod group;
+mod fields;
+mod group;
 mod header;
 mod kind;
-pub mod options;
+mod samples;
+mod sink;
 mod spec;
 
 pub use batch::{Batch, BatchDecoder};
+pub use context::{Context, Resources};
 pub use counts::{Count, Counts, EMPTY_ROWS, JoinCounters, OUTPUT_ROWS};
 pub use emit::{Emitter, OutputBuffer};
+pub use fields::{Fields, is_one_cell};
+pub use group::GroupJoiner;
 pub use kind::JoinType;
-pub use options::{Settings, Usage};
-pub use spec::JoinSpec;
-
-use crate::base::Buffer;
-use crate::dialect::Scanner;
-use crate::streaming::{Reporter, TaskEnv};
-
-/// Takes finished output rows, and leaves the buffer empty.
-pub type Sink<'a> = dyn FnMut(&mut Buffer) -> anyhow::Result<()> + Send + 'a;
-
-/// Where a join runs, and with what means.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub task: Option<TaskEnv>,
-    pub reporter: &'a Reporter,
-    pub threads: usize,
-    /// The budget in bytes for tables and groups.
-    pub memory: u64,
-    pub block_bytes: usize,
-    pub scanner: Scanner,
-}
-
-impl Context<'_> {
-    /// Whether this process sees all of the left side.
-    pub fn is_alone(&self) -> bool {
-        self.task.is_none_or(TaskEnv::is_alone)
-    }
-
-    /// Whether this is the task that reports what every task counts alike.
-    pub fn is_first(&self) -> bool {
-        self.task.is_none_or(|task| task.partition() == 0)
-    }
-
-    /// How much output is collected before it is handed on in the middle of a block.
-    pub fn output_bytes(&self) -> usize {
-        16 * self.block_bytes
-    }
-}
+pub use samples::{KeySamples, Misses, NULL_SPELLINGS, Outcome};
+pub use sink::Sink;
+pub use spec::{JoinSpec, SideSpec};

@@ -3,12 +3,12 @@
 use anyhow::{Context as _, Result, ensure};
 
 use super::Storage;
-use crate::base::{Side, excerpt, ordered};
+use crate::base::{Side, excerpt, ordered, usage};
 use crate::format::seqfile::{Header, Writable};
 use crate::fs::Staging;
-use crate::join::fields::Fields;
-use crate::join::{Batch, BatchDecoder, Context, Count, Counts, JoinSpec, Usage};
+use crate::join::{Batch, BatchDecoder, Context, Count, Counts, Fields, JoinSpec};
 use crate::sort::{ByteOrder, Sorter};
+use crate::source::Source;
 use crate::source::{FileSource, describe};
 
 /// Sorting in larger pieces is no faster.
@@ -27,8 +27,8 @@ pub struct Text<'a> {
 /// records as output rows.
 pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) -> Result<Counts> {
     let Text { mut source, spec, key_kind, is_described } = text;
-    let fields = Fields::find(spec, Side::Right, &source.schema)?;
-    ensure!(fields.key.len() == 1, Usage("a MapFile has one key field".into()));
+    let fields = Fields::find(spec, Side::Right, source.schema())?;
+    ensure!(fields.key.len() == 1, usage("a MapFile has one key field"));
     let (key_field, dialect) = (fields.key[0], fields.schema.dialect);
     let decoder =
         BatchDecoder::keeping(spec, &fields, fields.output.concat(), context).without_keys();

@@ -9,7 +9,7 @@ use super::{Print, Style, check_not_cut, relieve, require_map_folders, sequence_
 use crate::base::{printable, printable_path};
 use crate::format::seqfile::{DATA, INDEX, IndexWriter, Reader, Writable};
 use crate::fs::{Location, Staging};
-use crate::source::map_folders;
+use crate::source::local_map_folders;
 
 pub fn cat(path: &Path, style: Style, print: &mut Print) -> Result<()> {
     let mut text = Vec::new();
@@ -29,7 +29,7 @@ pub fn cat(path: &Path, style: Style, print: &mut Print) -> Result<()> {
 }
 
 pub fn info(path: &Path, print: &mut Print) -> Result<()> {
-    let is_map = map_folders(&Location::parse(path))?.is_some();
+    let is_map = local_map_folders(path)?.is_some();
     for (number, file) in sequence_files(path)?.iter().enumerate() {
         let mut reader = Reader::new(&file.to_string(), file.open()?)?;
         let header = reader.header.clone();

@@ -13,12 +13,12 @@ use crate::base::printable_path;
 use crate::format::seqfile::{
     Compression, DATA, Header, INDEX, Kinds, MapWriter, Reader, Writable,
 };
-use crate::fs::{Location, Staging, list};
-use crate::source::map_folders;
+use crate::fs::{Location, Staging};
+use crate::source::{TableFiles, local_map_folders};
 pub use build::{Text, build};
 pub use inspect::{cat, fix, info};
 pub use pack::{pack, unpack};
-pub use query::{Closest, Query};
+pub use query::{Closest, Searcher};
 
 /// How a new MapFile is stored.
 #[derive(Clone, Copy, Debug)]
@@ -96,25 +96,14 @@ fn relieve(pending: &mut Vec<u8>, print: &mut Print) -> Result<()> {
 }
 
 fn require_map_folders(path: &Path) -> Result<Vec<PathBuf>> {
-    map_folders(&Location::parse(path))?.with_context(|| {
+    local_map_folders(path)?.with_context(|| {
         format!("{} is not a MapFile on this machine: a folder with a SequenceFile called `data`, or a folder of those", printable_path(path))
     })
 }
 
-/// The SequenceFiles that `path` stands for: MapFiles' data, or else its files.
-fn sequence_files(path: &Path) -> Result<Vec<Location>> {
-    let location = Location::parse(path);
-    match map_folders(&location)? {
-        Some(folders) => {
-            Ok(folders.iter().map(|folder| Location::Local(folder.join(DATA))).collect())
-        }
-        None => Ok(list(&location, false)?.files),
-    }
-}
-
 /// Data that is cut between two records reads as whole. Only its index can show the loss.
 fn check_not_cut(path: &Path) -> Result<()> {
-    for folder in map_folders(&Location::parse(path))?.unwrap_or_default() {
+    for folder in local_map_folders(path)?.unwrap_or_default() {
         let (data, mut last) = (folder.join(DATA), 0);
         // An index that is absent or damaged says nothing about the data.
         let Ok(mut index) = Reader::open(&folder.join(INDEX)) else { continue };
@@ -130,4 +119,9 @@ fn check_not_cut(path: &Path) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The SequenceFiles that `path` stands for: MapFiles' data, or else its files.
+fn sequence_files(path: &Path) -> Result<Vec<Location>> {
+    Ok(TableFiles::list(&Location::parse(path), false)?.locations())
 }

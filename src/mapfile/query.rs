@@ -23,7 +23,7 @@ pub enum Closest {
     After,
 }
 
-pub struct Query {
+pub struct Searcher {
     map: MapFile,
     style: Style,
     closest: Option<Closest>,
@@ -33,7 +33,7 @@ pub struct Query {
     pub absent: u64,
 }
 
-impl Query {
+impl Searcher {
     pub fn open(
         path: &Path,
         index_every: usize,
@@ -59,7 +59,7 @@ impl Query {
         })
     }
 
-    /// Asks for a key. Its records are printed in turn, at the latest by [`Query::flush`].
+    /// Asks for a key. Its records are printed in turn, at the latest by [`Searcher::flush`].
     pub fn ask(&mut self, text: &[u8], print: &mut Print) -> Result<()> {
         let mut scratch = [0; 8];
         let key = self.parse(text, &mut scratch)?;

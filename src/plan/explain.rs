@@ -1,297 +1,248 @@
-//! A plan for people and for programs.
+//! Plans every stage without running any. The serde form of the result is `mrjoin plan --json`.
 
-use std::fmt::Write;
 use std::path::Path;
 
-use anyhow::Result;
-use serde_json::{Value, json};
+use anyhow::{Result, ensure};
+use serde::Serialize;
 
-use super::choose::{Cost, Stage, choose};
-use super::input::Input;
-use super::job::{Places, job, task_path};
-use super::{Chain, Join, PlanOptions, Strategy};
-use crate::base::{Side, byte_size, grouped, plural};
+use super::choose::{Stage, choose};
+use super::cost::Cost;
+use super::job::JobPlaces;
+use super::job::job;
+use super::physical::Strategy;
+use super::query::PlanOptions;
+use super::table::{Step, Table, Tables};
+use crate::base::Side;
+use crate::dialect::Delimiter;
 use crate::fs::Location;
 use crate::join::{Context, JoinSpec};
-use crate::source::split_blocks;
-use crate::strategy::chain;
 
-/// Plans every stage, without running any. `output` is where the printed commands write.
-pub fn plan(
-    Chain { mut left, joins }: Chain,
+/// The file that a printed command writes its Bloom filter to.
+const BLOOM_FILE: &str = "mrjoin.bloom";
+
+/// The plan of a whole query.
+#[derive(Serialize)]
+pub struct Explanation {
+    version: u32,
+    engine: &'static str,
+    /// That of the first stage.
+    strategy: Strategy,
+    /// The number of nodes that the estimates assume.
+    pub nodes: u64,
+    /// The bytes a second that they assume of the network.
+    pub bandwidth: u64,
+    /// The passes over the left side, in order.
+    pub stages: Vec<StageExplanation>,
+}
+
+/// The plan of one stage. Its figures are those of its first join.
+#[derive(Serialize)]
+pub struct StageExplanation {
+    /// The left side.
+    pub left: TableExplanation,
+    /// The right side.
+    pub right: TableExplanation,
+    /// The number of joins that the stage does.
+    pub joins: usize,
+    /// The share of the left rows that match, if the samples can tell.
+    pub match_rate: Option<f64>,
+    /// The chosen strategy.
+    pub strategy: Strategy,
+    /// Why it was chosen.
+    pub reason: String,
+    held: Option<Side>,
+    budget: u64,
+    /// The mappers that a job would have.
+    pub mappers: u64,
+    /// Its reducers.
+    pub reducers: usize,
+    /// Whether a Bloom filter drops left rows.
+    pub bloom: bool,
+    /// The keys whose rows are spread over the reducers.
+    pub spread_keys: Vec<String>,
+    /// What the held side would cost if each task had a copy of its own.
+    pub copy_per_task_bytes: u64,
+    /// The estimates for every strategy.
+    pub costs: [Cost; 4],
+    /// How to run the stage on Hadoop.
+    #[serde(flatten)]
+    pub job: PrintedJob,
+}
+
+/// A stage's job as a command, or why there is none.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum PrintedJob {
+    /// The job can run.
+    Command {
+        /// The words behind `hadoop jar JAR`.
+        arguments: Vec<String>,
+        /// All of it, for a shell.
+        command: String,
+    },
+    /// Hadoop cannot run this stage.
+    Impossible {
+        /// The reason.
+        no_command: String,
+    },
+}
+
+/// What the planner has found in one side.
+#[derive(Serialize)]
+pub struct TableExplanation {
+    /// Its path as it was given.
+    pub path: String,
+    /// The number of its files.
+    pub files: usize,
+    /// Its size as text.
+    pub bytes: u64,
+    /// The number of its rows.
+    pub rows: u64,
+    /// The number of different keys.
+    pub distinct_keys: u64,
+    /// Whether those figures are counted, and not estimated.
+    pub exact: bool,
+    /// What separates its fields.
+    pub delimiter: Delimiter,
+    /// The number of fields in a row.
+    pub fields: usize,
+    /// Its most frequent keys.
+    pub hot_keys: Vec<HotKey>,
+    sorted: bool,
+    /// How it is partitioned, if it is sorted.
+    pub layout: Option<&'static str>,
+}
+
+/// A frequent key.
+#[derive(Serialize)]
+pub struct HotKey {
+    /// As messages show it.
+    pub key: String,
+    /// Its share of the rows.
+    pub share: f64,
+}
+
+/// The parts of a printed command that only the command line knows, quoted for a shell.
+pub struct Shell {
+    /// The Streaming jar.
+    pub jar: String,
+    /// For each step, the command that prints the Bloom filter of its right side.
+    pub bloom_commands: Vec<String>,
+}
+
+/// Plans all of `tables`. The printed commands write to `output`.
+pub fn explain(
+    tables: Tables,
     options: &PlanOptions,
     output: &Location,
-    jar: &str,
+    shell: &Shell,
     context: &Context,
-) -> Result<Value> {
-    let (mut stages, mut rest) = (Vec::new(), &joins[..]);
+) -> Result<Explanation> {
+    let Tables { mut left, mut steps } = tables;
+    left.check_files(false, context)?;
+    steps.iter_mut().try_for_each(|step| step.right.check_files(false, context))?;
+    let (mut stages, mut rest) = (Vec::new(), &steps[..]);
     while let Some(first) = rest.first() {
         let stage = choose(&left, rest, options, false, context)?;
-        let (own, later) = rest.split_at(stage.joins);
+        let (own, later) = rest.split_at(stage.plan.steps());
         let suffix =
             if later.is_empty() { String::new() } else { format!("-step{}", stages.len() + 1) };
         let output = output.with_path(Path::new(&format!("{}{suffix}", output.path().display())));
-        let mut description = describe(&stage, &left, first, options);
-        description["joins"] = stage.joins.into();
-        // A job may need another strategy than this machine does.
-        let for_hadoop = PlanOptions { on_hadoop: true, ..options.clone() };
-        let commands = choose(&left, own, &for_hadoop, false, context).and_then(|as_job| {
-            anyhow::ensure!(
-                as_job.joins == own.len(),
-                "on Hadoop these steps take several jobs; plan with --engine hadoop"
-            );
-            commands(&as_job, &left, own, &for_hadoop, &output, jar)
-        });
-        match commands {
-            Ok((arguments, command)) => {
-                (description["arguments"], description["command"]) =
-                    (arguments.into(), command.into())
+        let job = match printed_job(&left, own, options, &output, shell, context) {
+            Err(error) if !options.on_hadoop => {
+                PrintedJob::Impossible { no_command: format!("{error:#}") }
             }
-            Err(error) if options.on_hadoop => return Err(error),
-            Err(error) => description["no_command"] = format!("{error:#}").into(),
-        }
-        stages.push(description);
+            job => job?,
+        };
+        stages.push(explain_stage(&stage, &left, first, job));
         if let Some(next) = later.first() {
-            left =
-                Input::of_stage(output, chain::passed_on(&stage.output, &next.spec)?, &left.sample);
+            left = Table::future(&output, next.join.left_schema_after(&stage.output)?, &left);
         }
         rest = later;
     }
     let engine = if options.on_hadoop { "hadoop" } else { "local" };
-    Ok(
-        json!({ "version": 1, "engine": engine, "strategy": stages[0]["strategy"], "nodes": options.nodes, "bandwidth": options.bandwidth, "stages": stages }),
-    )
+    let PlanOptions { nodes, bandwidth, .. } = *options;
+    Ok(Explanation { version: 1, engine, strategy: stages[0].strategy, nodes, bandwidth, stages })
 }
 
-/// The words behind the jar, and the whole of it for a shell.
-fn commands(
-    stage: &Stage,
-    left: &Input,
-    joins: &[Join],
+fn printed_job(
+    left: &Table,
+    steps: &[Step],
     options: &PlanOptions,
     output: &Location,
-    jar: &str,
-) -> Result<(Vec<String>, String)> {
-    let bloom = Path::new("mrjoin.bloom");
-    let mut job = job(stage, left, joins, options, &Places { output, bloom })?;
-    // A pasted command may run on later files of the same names, so its tasks ask for their sizes.
-    job.conf.remove(split_blocks::SIZES);
-    let arguments = job.arguments();
+    shell: &Shell,
+    context: &Context,
+) -> Result<PrintedJob> {
+    // A job may need another strategy than this machine does.
+    let options = &PlanOptions { on_hadoop: true, ..options.clone() };
+    let stage = choose(left, steps, options, false, context)?;
+    ensure!(
+        stage.plan.steps() == steps.len(),
+        "on Hadoop these steps take several jobs; plan with --engine hadoop"
+    );
+    let places = JobPlaces { output, bloom: Path::new(BLOOM_FILE), reports: None };
+    let arguments = job(&stage, left, steps, options, context.given.memory, &places)?.arguments();
     let mut command = String::new();
-    if stage.strategy == Strategy::Reduce && stage.division.bloom_keys.is_some() {
-        let (program, right) = (std::env::current_exe()?, &joins[0].right.path);
-        let path = task_path(right)?;
-        let words = [
-            vec![program.display().to_string(), "bloom".into(), path],
-            joins[0].settings.only_join_options().to_words(),
-        ]
-        .concat();
+    if stage.plan.partitions().is_some_and(|partitions| partitions.bloom_keys.is_some()) {
         command = format!(
-            "{} > {} &&\n",
-            shlex::try_join(words.iter().map(String::as_str))?,
-            bloom.display()
+            "{} > {BLOOM_FILE} &&\n",
+            shell.bloom_commands[steps[0].join.earlier_steps.len()]
         );
     }
-    command += &format!("hadoop jar {jar}");
+    command += &format!("hadoop jar {}", shell.jar);
     for pair in arguments.chunks(2) {
         command += &format!(" \\\n    {}", shlex::try_join(pair.iter().map(String::as_str))?);
     }
-    Ok((arguments, command))
+    Ok(PrintedJob::Command { arguments, command })
 }
 
-fn describe(
+fn explain_stage(
     stage: &Stage,
-    left: &Input,
-    Join { spec, right, .. }: &Join,
-    options: &PlanOptions,
-) -> Value {
-    let cost = |cost: &Cost| {
-        json!({
-            "strategy": cost.strategy.name(),
-            "obstacle": cost.obstacle,
-            "memory_per_task": cost.memory,
-            "cache_bytes": cost.cache_bytes,
-            "moved_bytes": cost.moved_bytes,
-            "network_seconds": (cost.cache_bytes + cost.moved_bytes) as f64 / options.bandwidth as f64,
-        })
-    };
-    let (is_reduce, division) = (stage.strategy == Strategy::Reduce, &stage.division);
-    let held = [left, right][stage.held];
-    let spread: Vec<_> = division
-        .hot_keys
-        .iter()
-        .flatten()
-        .filter(|_| is_reduce)
-        .map(|key| spec.keys.show(key))
-        .collect();
-    json!({
-        "left": describe_side(left, spec),
-        "right": describe_side(right, spec),
-        "match_rate": stage.match_rate,
-        "strategy": stage.strategy.name(),
-        "reason": stage.reason,
-        "held": (stage.strategy == Strategy::Replicated).then_some(stage.held.name()),
-        "budget": stage.budget,
-        "mappers": stage.mappers,
-        "reducers": if is_reduce { division.reducers } else { 0 },
-        "bloom": is_reduce && division.bloom_keys.is_some(),
-        "spread_keys": spread,
-        "copy_per_task_bytes": held.listing.bytes() * stage.mappers,
-        "costs": stage.costs.iter().map(cost).collect::<Vec<_>>(),
-    })
-}
-
-fn describe_side(input: &Input, spec: &JoinSpec) -> Value {
-    let sample = &input.sample;
-    let hot = sample.frequent.iter().filter(|(_, share)| *share >= 0.01).take(3);
-    let schema = match (
-        input.map_keys,
-        input.manifest.as_ref().and_then(|manifest| manifest.prepared.as_ref()),
-        sample.partitionings.first(),
-    ) {
-        (Some(_), ..) => Some("mapfile"),
-        (_, Some(_), _) => Some("prepared"),
-        (.., by) => by.map(|by| by.name()),
-    };
-    json!({
-        "path": input.path.to_string(),
-        "files": input.listing.files.len(),
-        "bytes": sample.bytes,
-        "rows": sample.rows,
-        "distinct_keys": sample.distinct_keys,
-        "exact": sample.is_whole,
-        "delimiter": input.schema.dialect.delimiter.to_string(),
-        "fields": input.schema.width,
-        "hot_keys": hot.map(|(key, share)| json!({ "key": spec.keys.show(key), "share": share })).collect::<Vec<_>>(),
-        "sorted": schema.is_some(),
-        "layout": schema,
-    })
-}
-
-/// What [`plan`] has found, as text.
-pub fn text(plan: &Value) -> Result<String> {
-    let word = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let count = |value: &Value| value.as_u64().unwrap_or(0);
-    let items = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let percent = |value: &Value| {
-        value.as_f64().map_or("an unknown share".into(), |share| format!("{:.0}%", 100.0 * share))
-    };
-    let traffic = |value: &Value| match count(value) {
-        bytes @ 0x4000_0000..0x10_0000_0000 => {
-            format!("{} MiB ({})", grouped(bytes >> 20), byte_size(bytes))
-        }
-        bytes => byte_size(bytes),
-    };
-    let mut out = String::new();
-    let stages = items(&plan["stages"]);
-    for (number, stage) in stages.iter().enumerate() {
-        if stages.len() > 1 {
-            writeln!(
-                out,
-                "{}Stage {}, with {}\n",
-                if number > 0 { "\n" } else { "" },
-                number + 1,
-                plural(count(&stage["joins"]), "join")
-            )?;
-        }
-        for side in Side::BOTH {
-            let input = &stage[side.name()];
-            let about = if input["exact"] == true { "" } else { "about " };
-            writeln!(out, "{:<6} {}", format!("{side}:"), word(&input["path"]))?;
-            writeln!(
-                out,
-                "       {} in {}; {} (delimiter: {})",
-                byte_size(count(&input["bytes"])),
-                plural(count(&input["files"]), "file"),
-                plural(count(&input["fields"]), "field"),
-                word(&input["delimiter"])
-            )?;
-            let order = input["layout"]
-                .as_str()
-                .map_or("not sorted".into(), |schema| format!("sorted (layout: {schema})"));
-            writeln!(
-                out,
-                "       {about}{} rows, {about}{} distinct keys, {order}",
-                grouped(count(&input["rows"])),
-                grouped(count(&input["distinct_keys"]))
-            )?;
-            let hot: Vec<_> = items(&input["hot_keys"])
-                .iter()
-                .map(|hot| format!("{} {}", word(&hot["key"]), percent(&hot["share"])))
-                .collect();
-            if !hot.is_empty() {
-                writeln!(out, "       hot keys: {}", hot.join(", "))?;
-            }
-        }
-        writeln!(out, "match: {} of the left rows\n", percent(&stage["match_rate"]))?;
-        writeln!(
-            out,
-            "Strategy: {}, because {}.",
-            word(&stage["strategy"]),
-            word(&stage["reason"])
-        )?;
-        if stage["bloom"] == true {
-            writeln!(
-                out,
-                "A Bloom filter drops left rows that cannot match before they are shuffled."
-            )?;
-        }
-        if let spread @ 1.. = items(&stage["spread_keys"]).len() {
-            writeln!(
-                out,
-                "The rows of {} are spread over the reducers.",
-                plural(spread, "hot key")
-            )?;
-        }
-        let (mappers, reducers) = (
-            plural(count(&stage["mappers"]), "mapper"),
-            plural(count(&stage["reducers"]), "reducer"),
-        );
-        writeln!(
-            out,
-            "\nAs a job: {mappers} and {reducers}, on up to {} with a network of {}/s.",
-            plural(count(&plan["nodes"]), "node"),
-            byte_size(count(&plan["bandwidth"]))
-        )?;
-        writeln!(
-            out,
-            "  {:<12}{:<14}{:<22}{:<22}network time",
-            "strategy", "memory/task", "cache copies", "shuffled or fetched"
-        )?;
-        for cost in items(&stage["costs"]) {
-            let time = match cost["network_seconds"].as_f64().unwrap_or(0.0) {
-                seconds @ ..120.0 => format!("{seconds:.1} s"),
-                seconds => format!("{:.0} minutes", seconds / 60.0),
-            };
-            let (memory, cached, moved) = (
-                byte_size(count(&cost["memory_per_task"])),
-                traffic(&cost["cache_bytes"]),
-                traffic(&cost["moved_bytes"]),
-            );
-            writeln!(
-                out,
-                "  {:<12}{memory:<14}{cached:<22}{moved:<22}{time}",
-                word(&cost["strategy"])
-            )?;
-            if let Some(obstacle) = cost["obstacle"].as_str() {
-                writeln!(out, "  {:<12}not possible: {obstacle}", "")?;
-            }
-        }
-        if stage["strategy"] == Strategy::Replicated.name() {
-            writeln!(
-                out,
-                "  The cache copies once to each node. A copy for each task would be {}.",
-                traffic(&stage["copy_per_task_bytes"])
-            )?;
-        }
-        match stage["command"].as_str() {
-            Some(command) => writeln!(out, "\n{command}")?,
-            None => writeln!(
-                out,
-                "\nThere is no Hadoop command for this: {}",
-                word(&stage["no_command"])
-            )?,
-        }
+    left: &Table,
+    Step { join, right }: &Step,
+    job: PrintedJob,
+) -> StageExplanation {
+    let (strategy, partitions) = (stage.plan.strategy(), stage.plan.partitions());
+    let spread = partitions.iter().flat_map(|partitions| partitions.hot_keys.iter().flatten());
+    StageExplanation {
+        left: explain_table(left, join),
+        right: explain_table(right, join),
+        joins: stage.plan.steps(),
+        match_rate: stage.match_rate,
+        strategy,
+        reason: stage.reason.clone(),
+        held: (strategy == Strategy::Replicated).then_some(stage.build_side),
+        budget: stage.budget,
+        mappers: stage.mappers,
+        reducers: partitions.map_or(0, |partitions| partitions.reducers),
+        bloom: partitions.is_some_and(|partitions| partitions.bloom_keys.is_some()),
+        spread_keys: spread.map(|key| join.keys.show(key)).collect(),
+        copy_per_task_bytes: [left, right][stage.build_side].sample.stored_bytes * stage.mappers,
+        costs: stage.costs.clone(),
+        job,
     }
-    Ok(out)
+}
+
+fn explain_table(Table { files, schema, sample, .. }: &Table, join: &JoinSpec) -> TableExplanation {
+    let hot = sample.frequent.iter().filter(|(_, share)| *share >= 0.01).take(3);
+    let layout = match files.prepared() {
+        _ if files.is_map => Some("mapfile"),
+        Some(_) => Some("prepared"),
+        None => sample.partitionings.first().map(|by| by.name()),
+    };
+    TableExplanation {
+        path: files.path.to_string(),
+        files: files.files.len(),
+        bytes: sample.bytes,
+        rows: sample.rows,
+        distinct_keys: sample.distinct_keys,
+        exact: sample.is_whole,
+        delimiter: schema.dialect.delimiter,
+        fields: schema.width,
+        hot_keys: hot
+            .map(|(key, share)| HotKey { key: join.keys.show(key), share: *share })
+            .collect(),
+        sorted: layout.is_some(),
+        layout,
+    }
 }

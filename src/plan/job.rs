@@ -4,28 +4,117 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::block_input::read_in_blocks;
-use super::choose::{SPLIT_BYTES, Stage};
-use super::input::Input;
-use super::{Join, PlanOptions, Strategy};
-use crate::base::Side;
-use crate::fs::hadoop::QUICK_START;
+use super::choose::Stage;
+use super::cost::SPLIT_BYTES;
+use super::physical::PhysicalPlan;
+use super::query::PlanOptions;
+use super::table::{Step, Table};
+use crate::base::{Side, usage};
+use crate::codec::Codec;
 use crate::fs::{Location, split_paths};
-use crate::join::options::sided;
-use crate::join::{Settings, Usage};
-use crate::strategy::tagged::spelled;
-use crate::streaming::{CacheFile, Conf, Job, resources};
+use crate::join::Resources;
+use crate::source::TableFiles;
+use crate::strategy::tagged::Flags;
+use crate::streaming::Conf;
+use crate::streaming::{CacheFile, Job, JobConf, resources};
+use crate::task::{ChainStep, MergeTask, ShuffleTask, SideChoice, TaskSpec, Work};
 
 /// Up to here, starting containers takes longer than doing their work in the job's master.
 const UBER_BYTES: u64 = 1 << 30;
 const UBER_MAPPERS: u64 = 9;
 const BLOOM_LINK: &str = "mrjoin-bloom";
 
-/// Where a job's things are.
-pub struct Places<'a> {
+/// Where a job's files are.
+pub struct JobPlaces<'a> {
+    /// The folder for its parts.
     pub output: &'a Location,
     /// The local file with the Bloom filter, if the stage has one.
     pub bloom: &'a Path,
+    /// The folder for the reports of failed tasks, if anyone will read them.
+    pub reports: Option<&'a Location>,
+}
+
+/// The job that runs `stage`, which joins `left` with the first of `steps`.
+pub fn job(
+    stage: &Stage,
+    left: &Table,
+    steps: &[Step],
+    options: &PlanOptions,
+    memory: Option<u64>,
+    places: &JobPlaces,
+) -> Result<Job> {
+    ensure!(
+        left.record_keys.is_none(),
+        "under Hadoop the left side must be text, and {} is not. Turn it into text with `mrjoin mapfile cat`.",
+        left.files.path
+    );
+    let mut job = Job { output: job_path(places.output)?, ..Job::default() };
+    let described = |step: &Step| {
+        let mut join = step.join.clone();
+        step.right.describe(&mut join.sides[Side::Right].table);
+        join
+    };
+    let (right, mut join) = (&steps[0].right, described(&steps[0]));
+    left.describe(&mut join.sides[Side::Left].table);
+
+    let (mapper, work, mapped) = match &stage.plan {
+        PhysicalPlan::Chain { looks_up } => {
+            let joins = [join].into_iter().chain(steps[1..].iter().map(described));
+            let mut chain = Vec::new();
+            for ((join, step), &looks_up) in joins.zip(steps).zip(looks_up) {
+                let right =
+                    replicate(&step.right, &format!("right-{}", chain.len() + 1), &mut job)?;
+                chain.push(ChainStep { join, right, looks_up });
+            }
+            ("join-map", Work::Chain(chain), vec![left])
+        }
+        PhysicalPlan::BuildLeft => (
+            "join-map",
+            Work::BuildLeft(join.into(), replicate(left, "left-1", &mut job)?),
+            vec![right],
+        ),
+        &PhysicalPlan::Merge { partitioning, pairs_parts } => {
+            let (right, partitioning) = (for_tasks(&right.files.path)?, Some(partitioning));
+            let task = MergeTask { join, right, partitioning, reads_whole_right: !pairs_parts };
+            ("join-merge", Work::Merge(task.into()), vec![left])
+        }
+        PhysicalPlan::Partitioned(partitions) => {
+            let (sides, mapped) = shuffled_sides([left, right])?;
+            let bloom = partitions.bloom_keys.map(|_| PathBuf::from(BLOOM_LINK));
+            if bloom.is_some() {
+                ship(&Location::Local(places.bloom.into()), BLOOM_LINK, &mut job)?;
+            }
+            let hot_keys = partitions.hot_keys.clone();
+            let task = ShuffleTask { join, sides, bloom, hot_keys, flags: Flags::new() };
+            job.reducer = Some(ship_executable("join-reduce", &mut job)?);
+            ("join-tag", Work::Shuffle(task.into()), mapped)
+        }
+    };
+    job.mapper = Some(ship_executable(mapper, &mut job)?);
+    for table in &mapped {
+        job.inputs.extend(input_paths(table)?);
+    }
+    // The container decides a task's threads.
+    let mut task = TaskSpec::new(work, Resources { memory, threads: None });
+    task.reports = places.reports.map(for_tasks).transpose()?;
+
+    let conf = &mut job.conf;
+    conf.set(TaskSpec::PROPERTY, task.encode()?);
+    if steps[0].join.sides[Side::Left].table.recursive {
+        conf.set("mapreduce.input.fileinputformat.input.dir.recursive", true);
+    }
+    let reducers = stage.plan.partitions().map_or(0, |partitions| partitions.reducers);
+    conf.set("mapreduce.job.name", format!("mrjoin-{}", stage.plan.strategy().name()));
+    conf.set("mapreduce.job.reduces", reducers);
+    set_framing(reducers, options.blocks, conf);
+    tune(stage, reducers, mapped.iter().map(|table| table.sample.bytes).sum(), memory, conf);
+    options.conf.iter().for_each(|(name, value)| conf.set(name, value));
+    ensure!(
+        conf.setting("mapreduce.job.reduces") == Some(reducers.to_string()),
+        usage("give the number of reducers with --reducers")
+    );
+    conf.check()?;
+    Ok(job)
 }
 
 /// A path as `-input` and `-output` take it.
@@ -39,263 +128,158 @@ pub fn job_path(location: &Location) -> Result<String> {
         (location.path().to_string_lossy().contains(':'), "a colon"),
     ];
     match faults.iter().find(|(occurs, _)| *occurs) {
-        Some((_, fault)) => bail!(Usage(format!(
+        Some((_, fault)) => bail!(usage(format!(
             "Hadoop cannot take {fault} in a path, and {location} has one. Rename it."
         ))),
         None => Ok(if path.starts_with('-') { format!("./{path}") } else { path }),
     }
 }
 
-struct Builder<'a> {
-    job: Job,
-    options: &'a PlanOptions,
-    stage: &'a Stage,
-    joins: &'a [Join],
-}
-
-/// `joins` are those that the stage does.
-pub fn job(
-    stage: &Stage,
-    left: &Input,
-    joins: &[Join],
-    options: &PlanOptions,
-    places: &Places,
-) -> Result<Job> {
+/// The `-input` paths that give mappers the rows of `table`.
+fn input_paths(table: &Table) -> Result<Vec<String>> {
+    let TableFiles { path, is_glob, .. } = &table.files;
+    if table.is_mappable() {
+        // To Hadoop, every path is a glob.
+        return Ok(vec![job_path(&if *is_glob { path.clone() } else { path.as_pattern() })?]);
+    }
+    let paths = table.mappable_files().map(|file| job_path(&file.location.as_pattern()));
+    let paths = paths.collect::<Result<Vec<_>>>()?;
     ensure!(
-        !left.is_records,
-        "under Hadoop the left side must be text, and {} is not. Turn it into text with `mrjoin mapfile cat`.",
-        left.path
+        !paths.is_empty(),
+        "{path} has only compressed files of no bytes, which Hadoop cannot read. Remove them."
     );
-    let mut builder = Builder {
-        job: Job { output: job_path(places.output)?, ..Job::default() },
-        options,
-        stage,
-        joins,
-    };
-    let (right, mut settings) = (&joins[0].right, builder.settings(0)?);
-    left.describe(Side::Left, &mut settings)?;
-    let read = match stage.strategy {
-        Strategy::Replicated if stage.held == Side::Left => {
-            builder.hold(left, Side::Left, 0, &mut settings)?;
-            builder.job.mapper = Some(builder.command("join-map", &settings)?);
-            vec![right]
-        }
-        Strategy::Replicated | Strategy::Lookup => {
-            builder.hold(right, Side::Right, 0, &mut settings)?;
-            let mut words = vec![builder.command("join-map", &settings)?];
-            for (number, join) in joins.iter().enumerate().skip(1) {
-                let mut settings = builder.settings(number)?;
-                builder.hold(&join.right, Side::Right, number, &mut settings)?;
-                words.extend(["--then".into()].into_iter().chain(settings.to_words()));
-            }
-            builder.job.mapper = Some(words.join(" "));
-            vec![left]
-        }
-        Strategy::Merge => {
-            settings.set("right", vec![task_path(&right.path)?.into()]);
-            settings.set("layout", vec![stage.partitioning.name().into()]);
-            builder.job.mapper = Some(builder.command("join-merge", &settings)?);
-            vec![left]
-        }
-        Strategy::Reduce => builder.shuffle(left, settings, places)?,
-    };
-    builder.tune(&read)?;
-    Ok(builder.job)
+    Ok(paths)
 }
 
-/// A path as a task's own Hadoop client takes it.
-pub(super) fn task_path(location: &Location) -> Result<String> {
-    Ok(if let Location::Hadoop(uri) = location { uri.clone() } else { location.for_hadoop()? })
+/// How the mappers of a reduce-side join tell the sides apart, and the tables that they read.
+fn shuffled_sides(tables @ [left, right]: [&Table; 2]) -> Result<(SideChoice, Vec<&Table>)> {
+    Ok(match tables.map(|table| table.mappable_files().next().is_some()) {
+        _ if left.files.path == right.files.path => {
+            (SideChoice::Given(Side::BOTH.into()), vec![left])
+        }
+        [true, true] => {
+            let paths = [vec![job_path(&left.files.path)?], vec![job_path(&right.files.path)?]];
+            (SideChoice::ByPath(paths), tables.into())
+        }
+        [false, has_right] if has_right || !left.is_mappable() => {
+            (SideChoice::Given(vec![Side::Right]), vec![right])
+        }
+        _ => (SideChoice::Given(vec![Side::Left]), vec![left]),
+    })
 }
 
-impl Builder<'_> {
-    fn settings(&self, number: usize) -> Result<Settings> {
-        let join = &self.joins[number];
-        let mut settings = join.settings.only_join_options();
-        ["no-output-header", "threads"].iter().for_each(|name| settings.remove(name));
-        if self.stage.strategy != Strategy::Reduce {
-            settings.remove("sorted");
-        }
-        join.right.describe(Side::Right, &mut settings)?;
-        Ok(settings)
+/// A location that names the same thing from a task's folder.
+fn for_tasks(location: &Location) -> Result<Location> {
+    match location {
+        Location::Hadoop(_) => Ok(location.clone()),
+        _ => location.for_hadoop().map(Location::parse),
     }
+}
 
-    /// Ships the executable, which lies beside this one.
-    fn command(&mut self, name: &str, settings: &Settings) -> Result<String> {
-        let path: PathBuf = std::env::current_exe()?.with_file_name(name);
-        ensure!(
-            path.is_file(),
-            "{} is missing; install all of mrjoin's executables in one folder",
-            path.display()
-        );
-        self.ship(&Location::Local(path), name)?;
-        Ok([vec![name.into()], settings.to_words()].concat().join(" "))
-    }
+/// Ships the executable `name`, which lies beside this one, and returns its command.
+fn ship_executable(name: &str, job: &mut Job) -> Result<String> {
+    let path = std::env::current_exe()?.with_file_name(name);
+    ensure!(
+        path.is_file(),
+        "{} is missing; install all of mrjoin's executables in one folder",
+        path.display()
+    );
+    ship(&Location::Local(path), name, job)?;
+    Ok(name.into())
+}
 
-    fn ship(&mut self, location: &Location, name: &str) -> Result<()> {
-        let path = match location {
-            Location::Local(path) => std::path::absolute(path)?
-                .to_str()
-                .filter(|path| !path.contains([' ', ',', ':', '#', '%', '$']))
-                .map(String::from),
-            _ => Some(task_path(location)?),
-        };
-        let path = path.with_context(|| {
-            format!("Hadoop cannot ship {location}: its path has a space or one of , : # % $")
-        })?;
-        self.job.cache_files.push(CacheFile { path, name: name.into(), unpack: false });
-        Ok(())
-    }
+/// Puts a file or folder in the distributed cache, under the link `name`.
+fn ship(location: &Location, name: &str, job: &mut Job) -> Result<()> {
+    let path = match location {
+        Location::Hadoop(uri) => Some(uri.clone()),
+        local => std::path::absolute(local.path())?
+            .to_str()
+            .filter(|path| !path.contains([' ', ',', ':', '#', '%', '$']))
+            .map(String::from),
+    };
+    let path = path.with_context(|| {
+        format!("Hadoop cannot ship {location}: its path has a space or one of , : # % $")
+    })?;
+    job.cache_files.push(CacheFile { path, name: name.into(), unpack: false });
+    Ok(())
+}
 
-    /// Gives each node a copy of a held side. One that the cache cannot take is read by each task.
-    fn hold(
-        &mut self,
-        input: &Input,
-        side: Side,
-        number: usize,
-        settings: &mut Settings,
-    ) -> Result<()> {
-        let is_plain = input
-            .path
-            .for_hadoop()?
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"/:._-=".contains(&byte));
-        let is_looked_up =
-            input.map_keys.is_some() && (number > 0 || self.stage.strategy == Strategy::Lookup);
-        let mut path = match is_plain {
-            true => format!(
-                "mrjoin-{side}-{}{}",
-                number + 1,
-                input.path.codec().map_or("", |codec| codec.suffix())
-            ),
-            false if input.map_keys.is_some() => bail!(Usage(format!(
-                "a MapFile must go through Hadoop's cache, which cannot take the path {}. Rename it.",
-                input.path
-            ))),
-            false => task_path(&input.path)?,
-        };
-        if is_plain {
-            self.ship(&input.path, &path)?;
-        }
-        if input.map_keys.is_some() && !is_looked_up {
-            path += if input.listing.files[0].path().parent() == Some(input.path.path()) {
-                "/data"
-            } else {
-                "/*/data"
-            };
-        }
-        settings.set(side.name(), vec![path.into()]);
-        Ok(())
-    }
-
-    fn shuffle<'i>(
-        &mut self,
-        left: &'i Input,
-        mut settings: Settings,
-        places: &Places,
-    ) -> Result<Vec<&'i Input>>
-    where
-        Self: 'i,
+/// Gives each node a copy of `table`, and returns where a task finds it. If the cache cannot take
+/// its path, each task reads it from where it lies.
+fn replicate(table: &Table, name: &str, job: &mut Job) -> Result<Location> {
+    let path = &table.files.path;
+    if path
+        .for_hadoop()?
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"/:._-=".contains(&byte))
     {
-        let (right, division) = (&self.joins[0].right, &self.stage.division);
-        let mut reducer = Settings::default();
-        settings
-            .get("memory")
-            .into_iter()
-            .for_each(|memory| reducer.set("memory", vec![memory.into()]));
-        let is_empty = right.listing.files.is_empty();
-        if is_empty {
-            settings.set("side", vec!["left".into()]);
-        }
-        for (side, input) in
-            [(Side::Left, left), (Side::Right, right)].into_iter().filter(|_| !is_empty)
-        {
-            settings.set(side.name(), vec![job_path(&input.path)?.into()]);
-            let hot: Vec<_> = division.hot_keys[side].iter().map(|key| spelled(key)).collect();
-            if !hot.is_empty() {
-                settings.set(&sided(side, "hot-keys"), vec![hot.join(&b',')]);
-            }
-        }
-        if division.bloom_keys.is_some() {
-            self.ship(&Location::Local(places.bloom.into()), BLOOM_LINK)?;
-            settings.set("bloom", vec![BLOOM_LINK.into()]);
-        }
-        self.job.mapper = Some(self.command("join-tag", &settings)?);
-        self.job.reducer = Some(self.command("join-reduce", &reducer)?);
-        // Raw bytes carry any row unharmed, so the shuffle is in blocks even where the rest is not.
-        ["stream.map.output", "stream.reduce.input"]
-            .iter()
-            .for_each(|name| self.job.conf.set(name, "rawbytes"));
-        Ok(if is_empty || left.path == right.path { vec![left] } else { vec![left, right] })
+        let link = format!("mrjoin-{name}{}", path.codec().map_or("", Codec::suffix));
+        ship(path, &link, job)?;
+        return Ok(Location::Local(link.into()));
     }
+    ensure!(
+        !table.files.is_map,
+        usage(format!(
+            "a MapFile must go through Hadoop's cache, which cannot take the path {path}. Rename it."
+        ))
+    );
+    for_tasks(path)
+}
 
-    /// `read` are the inputs that go through mappers.
-    fn tune(&mut self, read: &[&Input]) -> Result<()> {
-        let (stage, conf) = (self.stage, &mut self.job.conf);
-        self.job.inputs =
-            read.iter().map(|input| job_path(&input.path.literally())).collect::<Result<_>>()?;
-        let reducers = if stage.strategy == Strategy::Reduce { stage.division.reducers } else { 0 };
-        conf.set("mapreduce.job.name", format!("mrjoin-{}", stage.strategy.name()));
-        conf.set("mapreduce.job.reduces", reducers);
-        if self.joins[0].spec.recursive {
-            conf.set("mapreduce.input.fileinputformat.input.dir.recursive", true);
-        }
-        conf.set(
-            if reducers == 0 { "stream.map.output" } else { "stream.reduce.output" },
-            if self.options.blocks { "typedbytes" } else { "keyonlytext" },
-        );
-        if self.options.blocks {
-            conf.set("mapreduce.output.textoutputformat.separator", "${env.MRJOIN_UNSET:-}");
-            read_in_blocks(read, self.joins, conf);
-        }
+/// Sets how rows pass between Hadoop and the tasks.
+fn set_framing(reducers: usize, writes_blocks: bool, conf: &mut JobConf) {
+    // By default Hadoop also ends a row at a lone CR, which a task cannot tell from a newline.
+    conf.set("textinputformat.record.delimiter", "\n");
+    if reducers > 0 {
+        // Raw bytes carry any row unharmed, so the shuffle is in blocks even where the output is not.
+        conf.set("stream.map.output", "rawbytes");
+        conf.set("stream.reduce.input", "rawbytes");
+    }
+    let last_step = if reducers == 0 { "stream.map.output" } else { "stream.reduce.output" };
+    conf.set(last_step, if writes_blocks { "typedbytes" } else { "keyonlytext" });
+    if writes_blocks {
+        conf.set("mapreduce.output.textoutputformat.separator", "${env.MRJOIN_UNSET:-}");
+    }
+}
 
-        // Hadoop's defaults wait a second or five between looks, and read 4 KiB at a time.
-        conf.set("mapreduce.client.completion.pollinterval", 100);
-        conf.set("mapreduce.client.progressmonitor.pollinterval", 100);
-        conf.set("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 200);
-        conf.set("io.file.buffer.size", 1 << 20);
-        // Closing a file often sleeps 400 ms. With more tries, the patience in all is the same.
-        conf.set("dfs.client.block.write.locateFollowingBlock.initial.delay.ms", 25);
-        conf.set("dfs.client.block.write.locateFollowingBlock.retries", 9);
-        let bytes: u64 = read.iter().map(|input| input.sample.bytes).sum();
-        let needs_own_container = self.joins.iter().any(|join| join.spec.memory.is_some())
-            && stage.budget > resources::default_task_memory();
-        let is_uber = bytes <= UBER_BYTES
-            && stage.mappers <= UBER_MAPPERS
-            && reducers <= 1
-            && !needs_own_container;
-        let split = if stage.strategy == Strategy::Merge {
-            i64::MAX as u64
-        } else if is_uber {
-            UBER_BYTES
-        } else {
-            SPLIT_BYTES
-        };
-        conf.set("mapreduce.input.fileinputformat.split.minsize", split);
-        if is_uber {
-            conf.set("mapreduce.job.ubertask.enable", true);
-            conf.set("mapreduce.job.ubertask.maxbytes", UBER_BYTES);
-        }
-        if is_uber && self.options.blocks {
-            conf.set("yarn.app.mapreduce.am.env.JAVA_TOOL_OPTIONS", QUICK_START);
-        }
-        if reducers > 0 {
-            conf.set("mapreduce.task.io.sort.mb", 256);
-            // Fetching blocks is quick, so reducers need not hold containers while mappers run.
-            conf.set("mapreduce.job.reduce.slowstart.completedmaps", 0.9);
-        }
-        for step in ["map", "reduce"].into_iter().filter(|_| needs_own_container) {
+/// Sets what makes a job over `input_bytes` quick. docs/mrjoin.md gives the reasons.
+fn tune(stage: &Stage, reducers: usize, input_bytes: u64, memory: Option<u64>, conf: &mut JobConf) {
+    // Hadoop's defaults wait a second or five between looks, and read 4 KiB at a time.
+    conf.set("mapreduce.client.completion.pollinterval", 100);
+    conf.set("mapreduce.client.progressmonitor.pollinterval", 100);
+    conf.set("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 200);
+    conf.set("io.file.buffer.size", 1 << 20);
+    // Closing a file often sleeps 400 ms. Shorter sleeps with more tries wait as long in all.
+    conf.set("dfs.client.block.write.locateFollowingBlock.initial.delay.ms", 25);
+    conf.set("dfs.client.block.write.locateFollowingBlock.retries", 9);
+
+    let large_budget = memory.filter(|&budget| budget > resources::default_task_memory());
+    let is_uber = input_bytes <= UBER_BYTES
+        && stage.mappers <= UBER_MAPPERS
+        && reducers <= 1
+        && large_budget.is_none();
+    let split = match stage.plan {
+        PhysicalPlan::Merge { .. } => i64::MAX as u64,
+        _ if is_uber => UBER_BYTES,
+        _ => SPLIT_BYTES,
+    };
+    conf.set("mapreduce.input.fileinputformat.split.minsize", split);
+    if is_uber {
+        conf.set("mapreduce.job.ubertask.enable", true);
+        conf.set("mapreduce.job.ubertask.maxbytes", UBER_BYTES);
+    }
+    if reducers > 0 {
+        conf.set("mapreduce.task.io.sort.mb", 256);
+        // Fetching blocks is quick, so reducers need not hold containers while mappers run.
+        conf.set("mapreduce.job.reduce.slowstart.completedmaps", 0.9);
+    }
+    if let Some(budget) = large_budget {
+        for step in ["map", "reduce"] {
             conf.set(
                 &format!("mapreduce.{step}.memory.mb"),
-                resources::container_for(stage.budget) >> 20,
+                resources::container_for(budget) >> 20,
             );
             conf.set(&format!("mapreduce.{step}.java.opts"), "-Xmx800m");
         }
-        self.options.conf.iter().for_each(|(name, value)| conf.set(name, value));
-        ensure!(
-            conf.setting("mapreduce.job.reduces") == Some(reducers.to_string()),
-            Usage("give the number of reducers with --reducers".into())
-        );
-        conf.check()
     }
 }

@@ -9,10 +9,10 @@ use anyhow::Result;
 
 use crate::base::Side;
 use crate::format::text::Block;
-use crate::fs::{Listing, Location};
-use crate::join::fields::Fields;
-use crate::join::{Batch, BatchDecoder, Context, JoinSpec};
-use crate::source::FileSource;
+use crate::fs::{Entry, Location};
+use crate::join::{Batch, BatchDecoder, Context, Fields, JoinSpec};
+use crate::source::Source;
+use crate::source::{FileSource, TableFiles};
 use crate::strategy::merge::Partitioning;
 
 const HEAD_BYTES: usize = 384 << 10;
@@ -22,9 +22,12 @@ const WINDOW_BYTES: usize = 24 << 10;
 const COMPRESSION_RATIO: u64 = 4;
 const STREAM_BYTES: u64 = 1 << 30;
 
+/// Estimates of a table's rows and keys.
 #[derive(Default)]
 pub struct Sample {
-    /// As text.
+    /// Its size on disk.
+    pub stored_bytes: u64,
+    /// Its size as text.
     pub bytes: u64,
     pub rows: u64,
     pub distinct_keys: u64,
@@ -39,8 +42,7 @@ pub struct Sample {
     pub partitionings: Vec<Partitioning>,
     /// The starts of keys from all over the sample.
     pub some_keys: Vec<Vec<u8>>,
-    /// The first rows, as text.
-    pub head: Vec<u8>,
+
     seen_rows: u64,
     seen_keys: HashMap<u64, u32, ahash::RandomState>,
 }
@@ -49,6 +51,7 @@ impl Sample {
     /// For rows that do not exist yet.
     pub fn guessed(bytes: u64, rows: u64) -> Self {
         Self {
+            stored_bytes: bytes,
             bytes,
             rows,
             distinct_keys: rows,
@@ -66,22 +69,19 @@ impl Sample {
 
     pub fn take(
         source: &mut FileSource,
-        listing: &Listing,
-        is_stream: bool,
+        files: &TableFiles,
         spec: &JoinSpec,
         side: Side,
         context: &Context,
     ) -> Result<Self> {
-        let fields = Fields::find(spec, side, &source.schema)?;
+        let fields = Fields::find(spec, side, source.schema())?;
         let lenient = JoinSpec { skip_bad_rows: true, ..spec.clone() };
         let decoder = BatchDecoder::keeping(&lenient, &fields, fields.output.concat(), context);
         let (head, is_whole) = source.preview(HEAD_BYTES)?;
-        let mut sample = Self {
-            is_whole,
-            head: head.iter().flat_map(|block| block.text.bytes()).copied().collect(),
-            ..Self::default()
-        };
-        let names: Vec<_> = listing.files.iter().map(Location::to_string).collect();
+        let (head_bytes, is_stream) =
+            (head.iter().map(|block| block.text.len() as u64).sum::<u64>(), files.is_stream());
+        let mut sample = Self { is_whole, stored_bytes: files.bytes(), ..Self::default() };
+        let names: Vec<_> = files.files.iter().map(|file| file.location.to_string()).collect();
         let mut blocks: Vec<_> = head
             .into_iter()
             .map(|block| {
@@ -89,7 +89,7 @@ impl Sample {
             })
             .collect();
         if !is_whole && !is_stream && source.record_rows().is_none() {
-            blocks.extend(windows(listing, 2 * sample.head.len() as u64));
+            blocks.extend(windows(files, 2 * head_bytes));
         }
 
         let (mut batches, mut seen_bytes) = (Vec::new(), 0);
@@ -101,18 +101,16 @@ impl Sample {
                 batches.push((file, batch));
             }
         }
-        let unpacked = |(file, size): (&Location, &u64)| {
-            size * if file.codec().is_some() { COMPRESSION_RATIO } else { 1 }
+        let unpacked = |file: &Entry| {
+            file.size * if file.location.codec().is_some() { COMPRESSION_RATIO } else { 1 }
         };
         sample.bytes = match (is_whole, is_stream) {
-            (true, _) => sample.head.len() as u64,
+            (true, _) => head_bytes,
             (_, true) => STREAM_BYTES,
-            _ => {
-                listing.files.iter().zip(&listing.sizes).map(unpacked).sum::<u64>().max(seen_bytes)
-            }
+            _ => files.files.iter().map(unpacked).sum::<u64>().max(seen_bytes),
         };
         sample.count(&batches, seen_bytes);
-        sample.partitionings = partitionings(&batches, listing.files.len(), &fields, spec);
+        sample.partitionings = partitionings(&batches, files.files.len(), &fields, spec);
         Ok(sample)
     }
 
@@ -182,20 +180,17 @@ impl Sample {
 }
 
 /// Whole lines from evenly spaced places behind the first `skipped` bytes, with their files' numbers.
-fn windows(listing: &Listing, skipped: u64) -> Vec<(usize, Block)> {
-    let stride = (listing.bytes().saturating_sub(skipped) / WINDOWS).max(WINDOW_BYTES as u64);
+fn windows(files: &TableFiles, skipped: u64) -> Vec<(usize, Block)> {
+    let stride = (files.bytes().saturating_sub(skipped) / WINDOWS).max(WINDOW_BYTES as u64);
     let window = |mut offset: u64| {
-        let number = listing
-            .sizes
+        let number = files
+            .files
             .iter()
-            .position(|&size| offset.checked_sub(size).map(|rest| offset = rest).is_none())?;
-        let Location::Local(path) = &listing.files[number] else { return None };
+            .position(|file| offset.checked_sub(file.size).map(|rest| offset = rest).is_none())?;
+        let file @ Location::Local(path) = &files.files[number].location else { return None };
         let mut bytes = vec![0; WINDOW_BYTES];
-        let read = listing.files[number]
-            .codec()
-            .is_none()
-            .then(|| File::open(path)?.read_at(&mut bytes, offset))?
-            .ok()?;
+        let read =
+            file.codec().is_none().then(|| File::open(path)?.read_at(&mut bytes, offset))?.ok()?;
         let (first, last) =
             (memchr::memchr(b'\n', &bytes[..read])?, memchr::memrchr(b'\n', &bytes[..read])?);
         let mut block = Block::default();
@@ -225,8 +220,8 @@ fn partitionings(
             files > 1
                 && batches.iter().all(|(file, batch)| {
                     by.rule(*file, files, &fields.schema)
-                        .check(batch, &spec.keys, String::new)
-                        .is_ok()
+                        .first_misplaced(batch, &spec.keys)
+                        .is_none()
                 })
         }
     };

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use super::number;
+use crate::base::as_text;
 use crate::base::{Buffer, Piece, excerpt};
 
 /// Ends each part of a composite key.
@@ -15,15 +16,18 @@ pub const PART_END: u8 = 0;
 /// Stands before a byte of a part that could be taken for its end.
 pub const KEY_ESCAPE: u8 = 1;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// The options that decide which keys are equal.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct KeyRules {
     /// How many fields make a key.
+    #[serde(default, rename = "key_fields")]
     pub parts: usize,
     pub ignore_case: bool,
     pub trim: bool,
     pub numeric: bool,
     pub match_nulls: bool,
     /// Spellings of a missing value besides the empty string and `\N`.
+    #[serde(with = "as_text")]
     pub nulls: Vec<Vec<u8>>,
 }
 

@@ -3,12 +3,16 @@
 //! A [`TableSpec`] is what the options say of a table. A [`Schema`] is all that is known of it once
 //! its first rows are read. [`KeyRules`] say how its key fields compare.
 
+mod field;
 mod key;
 mod number;
+mod role;
 mod spec;
 mod table;
 
+pub use field::{FieldFinder, FieldRef, parse_list, split_list};
 pub use key::{KEY_ESCAPE, KeyRules, PART_END};
 pub use number::is_number;
+pub use role::Role;
 pub use spec::TableSpec;
 pub use table::{Schema, loose_name};

@@ -1,28 +1,44 @@
 //! What is said of a table before its files are read.
 
+use serde::{Deserialize, Serialize};
+
+use super::role::Role;
+use super::table::Schema;
+use crate::base::as_text;
 use crate::dialect::{Delimiter, Dialect};
 
-/// The options that describe one side's files.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// The options that describe a table's files. What they leave open is detected.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TableSpec {
-    /// `left` or `right`, to name this side's options in messages.
-    pub side: &'static str,
+    /// The table's part in the command.
+    pub role: Role,
+    /// What separates the fields.
     pub delimiter: Option<Delimiter>,
+    /// Whether quote characters are ordinary text.
     pub no_quotes: bool,
+    /// The number of fields, of which the last takes the rest of the row.
     pub fields: Option<usize>,
+    /// Whether each file starts with a header row.
     pub header: bool,
+    /// Names for the fields, in place of the header's.
+    #[serde(with = "as_text")]
     pub columns: Option<Vec<Vec<u8>>>,
+    /// The number of title rows at the top of each file.
     pub skip_rows: usize,
     /// Whether rows end in a delimiter that starts no field.
     pub trailing: bool,
     /// Whether rows of nothing but delimiters are passed over.
     pub skip_empty_rows: bool,
-    /// What every file's header must be.
-    pub header_row: Option<Vec<u8>>,
-    /// Unlike `fields`, this makes a row with more of them a bad row.
-    pub width: Option<usize>,
-    /// Whether we write these rows ourselves.
+    /// Whether sub-folders are read too.
+    pub recursive: bool,
+    /// Whether mrjoin makes the rows, so that nothing in them is a title, a header or a blank line.
     pub verbatim: bool,
+    /// The schema, where the planner, a manifest or an earlier step has found it already.
+    pub schema: Option<Schema>,
+    /// Whether the planner has just seen that no file needs a second look from a task: the manifests
+    /// agree with `schema`, and no rows start with a byte order mark.
+    pub is_checked: bool,
 }
 
 impl TableSpec {
@@ -31,18 +47,46 @@ impl TableSpec {
         self.dialect(self.delimiter.unwrap_or(Delimiter::Absent))
     }
 
-    /// Decides which title lines are blank. One of tabs is a spreadsheet's empty row, and counts.
+    /// The dialect that decides which title lines are blank. A line of tabs is a spreadsheet's
+    /// empty row, and counts as a title.
     pub fn title_dialect(&self) -> Dialect {
         self.dialect(self.delimiter.unwrap_or(Delimiter::TAB))
     }
 
+    /// The dialect, given its delimiter.
     pub fn dialect(&self, delimiter: Delimiter) -> Dialect {
         Dialect::new(delimiter, !self.no_quotes)
     }
 
-    /// Whether the options leave nothing to be learnt from a file's head.
+    /// Whether nothing is left to be learnt from a file's first rows.
     pub fn is_complete(&self) -> bool {
-        let has_width = self.fields.is_some() || self.width.is_some();
-        self.delimiter.is_some() && (self.columns.is_some() || (has_width && !self.header))
+        let has_fields = self.columns.is_some() || (self.fields.is_some() && !self.header);
+        self.schema.is_some() || (self.delimiter.is_some() && has_fields)
+    }
+
+    /// Applies `--fields` and `--columns` to the schema of rows that mrjoin wrote.
+    pub fn relabel(&self, written: &Schema) -> Schema {
+        let mut schema = Schema { verbatim: true, role: self.role, ..written.clone() };
+        if let Some(width) = self.fields.or(self.columns.as_ref().map(Vec::len)) {
+            schema.rest = self.fields.is_some() || (written.rest && width == written.width);
+            schema.width = width;
+            schema.names = self.columns.clone().or(schema.names);
+            schema.names.iter_mut().for_each(|names| names.resize(width, Vec::new()));
+        }
+        schema
+    }
+
+    /// The spec for rows that mrjoin wrote. They have no header and no titles, whatever the
+    /// options say of other files.
+    pub fn of_written_rows(&self, schema: Schema) -> Self {
+        Self {
+            delimiter: Some(schema.dialect.delimiter),
+            no_quotes: !schema.dialect.quotes,
+            header: false,
+            skip_rows: 0,
+            verbatim: true,
+            schema: Some(schema),
+            ..self.clone()
+        }
     }
 }

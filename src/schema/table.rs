@@ -1,45 +1,65 @@
-//! What the user says of a side's text, and what is known once its first rows are read.
+//! The one description of a table.
 
-use crate::dialect::Dialect;
+use serde::{Deserialize, Serialize};
 
-/// A field's name as it compares where no name matches exactly.
-pub fn loose_name(name: &[u8]) -> Vec<u8> {
-    bstr::ByteSlice::to_lowercase(name.trim_ascii())
-}
+use super::role::Role;
+use crate::base::as_text;
+use crate::dialect::{Dialect, MAX_FIELDS};
 
-/// The shape that all of a side's rows share.
-#[derive(Clone, Debug)]
+/// What all of a table's rows have in common.
+///
+/// Its serde form is how `_mrjoin.json`, a job's tasks and later steps learn of a table, so
+/// nothing is detected twice. A new field needs a default, for the manifests that lack it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schema {
-    /// `left` or `right`.
-    pub side: &'static str,
-    /// The side's first file, as messages name it.
-    pub origin: String,
+    /// How its fields are separated and quoted.
+    #[serde(flatten)]
     pub dialect: Dialect,
-    /// At least 1.
+    /// The number of fields in a row, at least 1.
+    #[serde(rename = "fields")]
     pub width: usize,
     /// Whether the last field takes the rest of the row.
     pub rest: bool,
-    /// One for each field.
+    /// A name for each field.
+    #[serde(with = "as_text")]
     pub names: Option<Vec<Vec<u8>>>,
-    /// The header as written, where the names come from one.
+    /// The header as written, if each file starts with one.
+    #[serde(default, skip_serializing_if = "is_default", with = "as_text")]
     pub header_row: Option<Vec<u8>>,
     /// Whether every row ends in a tab that Hadoop added.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub hadoop_tab: bool,
     /// How many delimiters at a row's end start no field.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub trailing: usize,
-    /// Whether the side has no row, and no option gives its width.
+    /// Whether the first rows decided the delimiter, so that a later row may contradict it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_detected: bool,
+    /// Whether the table has no row and no option gives its width, so its fields are not known.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub is_unknown: bool,
-    /// Whether we wrote these rows, so that blank lines and CRs in them are data.
+    /// Whether mrjoin wrote the rows. Blank lines, CRs and byte order marks in them are data.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub verbatim: bool,
-    /// The first data rows, without their line ends.
+    /// The first file, as messages name it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: String,
+    /// The table's part in the command.
+    #[serde(skip)]
+    pub role: Role,
+    /// The first data rows without their line ends, for messages and hints.
+    #[serde(skip)]
     pub sample: Vec<Vec<u8>>,
 }
 
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 impl Schema {
-    pub fn new(side: &'static str, origin: &str, dialect: Dialect, width: usize) -> Self {
+    /// A table of `width` fields without names.
+    pub fn new(dialect: Dialect, width: usize) -> Self {
         Self {
-            side,
-            origin: origin.into(),
             dialect,
             width,
             rest: false,
@@ -47,8 +67,11 @@ impl Schema {
             header_row: None,
             hadoop_tab: false,
             trailing: 0,
+            is_detected: false,
             is_unknown: false,
             verbatim: false,
+            origin: String::new(),
+            role: Role::default(),
             sample: Vec::new(),
         }
     }
@@ -58,4 +81,30 @@ impl Schema {
         let row = self.header_row.as_deref()?;
         Some(if self.trailing > 0 { self.dialect.without_trailing(row) } else { row })
     }
+
+    /// The header with its newline, or nothing.
+    pub fn header_line(&self) -> Vec<u8> {
+        self.header().map_or(Vec::new(), |row| [row, b"\n"].concat())
+    }
+
+    /// The fields of the first rows, were those in `dialect`.
+    pub fn sample_rows(&self, dialect: Dialect) -> Vec<Vec<Vec<u8>>> {
+        self.sample.iter().map(|row| dialect.values(row, self.rest.then_some(self.width))).collect()
+    }
+
+    /// Whether both have the same dialect, width and names.
+    pub fn has_fields_of(&self, other: &Self) -> bool {
+        (self.dialect, self.width, &self.names) == (other.dialect, other.width, &other.names)
+    }
+
+    /// Whether its parts fit together. One that was read from a file may be damaged.
+    pub fn is_valid(&self) -> bool {
+        (1..=MAX_FIELDS).contains(&self.width)
+            && self.names.as_ref().is_none_or(|names| names.len() == self.width)
+    }
+}
+
+/// A field's name as it compares where no name matches exactly.
+pub fn loose_name(name: &[u8]) -> Vec<u8> {
+    bstr::ByteSlice::to_lowercase(name.trim_ascii())
 }

@@ -43,7 +43,9 @@ impl Head {
             reader.skip(line.len());
         }
         let table = &TableSpec { delimiter: table.delimiter.or(stated), ..table.clone() };
-        Ok(Self { starts_file: true, stated, ..Self::after_lines(reader, table.skip_rows, table)? })
+        let head = Self::after_lines(reader, table.skip_rows, table)?;
+        signature::refuse_markup(head.reader.origin(), &head.sample, table)?;
+        Ok(Self { starts_file: true, stated, ..head })
     }
 
     /// Reads from the start of a line, and passes over `lines` that are not data.
@@ -98,6 +100,11 @@ impl Head {
         )
     }
 
+    /// Whether the file names its delimiter.
+    pub(super) fn states_delimiter(&self) -> bool {
+        self.stated.is_some()
+    }
+
     /// How many rows it has seen.
     pub fn len(&self) -> usize {
         self.samples.len()
@@ -116,10 +123,16 @@ impl Head {
 
     /// Checks that this file fits its side, and passes over its header if it has one.
     pub fn admit(self, schema: &Schema, table: &TableSpec) -> Result<BlockReader> {
-        let (origin, first, side) = (self.reader.origin(), &schema.origin, schema.side);
+        let (origin, first, flag) =
+            (self.reader.origin(), &schema.origin, schema.role.flag_prefix());
         if self.is_empty() || !self.starts_file {
             return Ok(self.reader);
         }
+        ensure!(
+            !schema.is_unknown,
+            "{origin} has rows, but {} had none when this job was planned. Plan it again.",
+            schema.role
+        );
         let verdict = self.verdict(table).ok();
         ensure!(
             schema.hadoop_tab
@@ -128,12 +141,14 @@ impl Head {
             "the rows of {origin} end in the tab that Hadoop adds, but those of {first} do not. A \
              side's files must agree: remove the tabs, as with sed 's/\\t$//'."
         );
-        if let Some(own) = verdict
-            .and_then(|(own, _)| sniff::contradiction(&self.samples, own, schema.dialect.delimiter))
-        {
+        if let Some(own) = verdict.and_then(|(own, _)| {
+            let is_stated_otherwise = self.states_delimiter() && own != schema.dialect.delimiter;
+            sniff::contradiction(&self.samples, own, schema.dialect.delimiter)
+                .or(is_stated_otherwise.then_some(own))
+        }) {
             bail!(
                 "{origin} is delimited by {own}, but {first} by {}. A side's files must agree: \
-                 convert one, or give --{side}-delimiter.",
+                 convert one, or give {flag}delimiter.",
                 schema.dialect.delimiter
             );
         }
@@ -150,7 +165,7 @@ impl Head {
             ensure!(
                 are_alike(&names(own), &names(expected)),
                 "{origin} starts with {}, but the header of {first} is {}. A side's files must all \
-                 have the same header; if they have none, give the names with --{side}-columns.",
+                 have the same header; if they have none, give the names with {flag}columns.",
                 excerpt(own),
                 excerpt(expected)
             );

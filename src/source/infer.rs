@@ -12,10 +12,16 @@ use crate::schema::{Schema, TableSpec};
 /// The layout of a side that starts with these files.
 pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Schema> {
     let origin = heads.first().map_or(name, |head| head.reader.origin());
-    let (delimiter, hadoop_tab) = delimiter_of(heads, table)?;
-    let dialect = table.dialect(delimiter);
-    let mut schema = Schema { hadoop_tab, ..Schema::new(table.side, origin, dialect, 1) };
-    schema.header_row.clone_from(&table.header_row);
+    let mut schema = match &table.schema {
+        Some(known) => known.clone(),
+        None => detect_dialect(heads, table)?,
+    };
+    schema.role = table.role;
+    if schema.origin.is_empty() {
+        schema.origin = origin.into();
+    }
+    let Schema { dialect, hadoop_tab, .. } = schema;
+    let (delimiter, flag) = (dialect.delimiter, table.role.flag_prefix());
     let mut rows = Vec::new();
     for head in heads {
         let mut own = head.rows(dialect, hadoop_tab).into_iter();
@@ -27,6 +33,10 @@ pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Sch
     rows.truncate(SAMPLE_ROWS);
     // Hints need no more than the start of a row.
     schema.sample = rows.iter().map(|row| row[..row.len().min(4096)].to_vec()).collect();
+    if table.schema.is_some() {
+        ensure!(schema.is_valid(), "the description of {origin} is damaged");
+        return Ok(schema);
+    }
     schema.trailing = trailing_delimiters(&schema, &rows, table);
     let surplus =
         |row: &[u8]| (row.len() - dialect.without_trailing(row).len()).min(schema.trailing);
@@ -36,14 +46,13 @@ pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Sch
     if let (Some(header), Some(columns)) = (&header, &table.columns) {
         ensure!(
             header.len() == columns.len(),
-            "{origin}: the header has {}, but --{}-columns gives {}",
+            "{origin}: the header has {}, but {flag}columns gives {}",
             plural(header.len(), "field"),
-            table.side,
             plural(columns.len(), "name")
         );
     }
     schema.names = table.columns.clone().or(header);
-    let stated = table.fields.or(schema.names.as_ref().map(Vec::len)).or(table.width);
+    let stated = table.fields.or(schema.names.as_ref().map(Vec::len));
     schema.verbatim = table.verbatim;
     schema.width = stated.unwrap_or(widest).max(1);
     schema.rest = table.fields.is_some();
@@ -51,14 +60,12 @@ pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Sch
     ensure!(
         schema.width <= MAX_FIELDS,
         "{origin}: a row has more than the limit of {MAX_FIELDS} fields (delimiter: {delimiter}). \
-         Give --{}-fields N to take the rest of the row as one field.",
-        table.side
+         Give {flag}fields N to take the rest of the row as one field."
     );
     ensure!(
         schema.width == 1 || delimiter != Delimiter::Absent || heads.is_empty(),
-        "{origin}: the options give it {}, but its first rows have no delimiter. Give --{}-delimiter.",
-        plural(schema.width, "field"),
-        table.side
+        "{origin}: the options give it {}, but its first rows have no delimiter. Give {flag}delimiter.",
+        plural(schema.width, "field")
     );
     if let Some(names) = &mut schema.names {
         names.resize(schema.width, Vec::new());
@@ -70,17 +77,22 @@ fn width_of(dialect: Dialect, row: &[u8]) -> usize {
     dialect.split_fields(row, Some(MAX_FIELDS + 1)).len()
 }
 
-/// With whether rows end in Hadoop's tab. The first file that shows a delimiter decides, and
+/// A schema with the dialect of these files. The first file that shows a delimiter decides, and
 /// [`Head::admit`] holds the others to it.
-fn delimiter_of(heads: &[Head], table: &TableSpec) -> Result<(Delimiter, bool)> {
-    let mut verdict = sniff::decide(&[], table)?;
+fn detect_dialect(heads: &[Head], table: &TableSpec) -> Result<Schema> {
+    let (mut verdict, mut is_stated) = (sniff::decide(&[], table)?, table.delimiter.is_some());
     for head in heads {
         verdict = head.verdict(table).context(head.reader.origin().to_owned())?;
+        is_stated |= head.states_delimiter();
         if verdict.0 != Delimiter::Absent {
             break;
         }
     }
-    Ok((verdict.0, verdict.1 && !table.verbatim))
+    Ok(Schema {
+        hadoop_tab: verdict.1 && !table.verbatim,
+        is_detected: !is_stated,
+        ..Schema::new(table.dialect(verdict.0), 1)
+    })
 }
 
 /// As many as end the header, if no row has anything behind the last name. The option means one

@@ -1,166 +1,180 @@
 //! `_mrjoin.json`, which describes the parts beside it, since they have no header.
 
-use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
-use crate::fs::{Location, hadoop};
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::base::{plural, printable};
+use crate::codec::Codec;
+use crate::fs::Location;
 use crate::schema::{KeyRules, Schema, TableSpec};
 
+/// The file's name.
 pub const MANIFEST: &str = "_mrjoin.json";
-const VERSION: u64 = 1;
+/// Version 1 lacks `parts`.
+const VERSION: u64 = 2;
 
-#[derive(Clone, Debug, PartialEq)]
+/// What is known of a folder that mrjoin wrote.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
-    pub dialect: Dialect,
-    /// 0 if there is no row to tell it by.
-    pub width: usize,
-    pub rest: bool,
-    pub names: Option<Vec<Vec<u8>>>,
+    version: u64,
+    /// Its width is 0 if no row shows it.
+    #[serde(flatten)]
+    schema: Schema,
+    /// How the rows are sorted and partitioned, if `mrjoin prepare` wrote them.
+    #[serde(rename = "layout")]
     pub prepared: Option<Prepared>,
+    /// The size of each part, by its name.
+    #[serde(default)]
+    parts: Option<BTreeMap<String, u64>>,
 }
 
-/// How `mrjoin prepare` has sorted and divided the rows.
-#[derive(Clone, Debug, PartialEq)]
+/// How `mrjoin prepare` has sorted and partitioned the rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prepared {
-    /// Counted from 0.
-    pub key: Vec<usize>,
-    pub rules: KeyRules,
+    partitioning: PartitionHash,
+    /// The number of parts.
     pub parts: usize,
+    /// The key's fields, counted from 1.
+    key: Vec<usize>,
+    #[serde(flatten)]
+    rules: KeyRules,
 }
 
-/// Bytes that are not UTF-8 become a list of numbers.
-fn text(bytes: &[u8]) -> Value {
-    str::from_utf8(bytes).map_or_else(|_| json!(bytes), Value::from)
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum PartitionHash {
+    Xxh3,
 }
 
-fn texts(list: &Value) -> Option<Vec<Vec<u8>>> {
-    let bytes = |text: &Value| match text {
-        Value::String(text) => Some(text.clone().into()),
-        _ => text.as_array()?.iter().map(|byte| byte.as_u64()?.try_into().ok()).collect(),
-    };
-    list.as_array()?.iter().map(bytes).collect()
+impl Prepared {
+    /// `key` is counted from 0.
+    pub fn new(key: &[usize], rules: &KeyRules, parts: usize) -> Self {
+        let key = key.iter().map(|field| field + 1).collect();
+        Self { partitioning: PartitionHash::Xxh3, parts, key, rules: rules.clone() }
+    }
+
+    /// Whether the rows are in the order that a join on `key` with `rules` needs.
+    pub fn serves(&self, key: &[usize], rules: &KeyRules) -> bool {
+        // Version 1 does not record the number of key fields twice.
+        let own = KeyRules { parts: self.key.len(), ..self.rules.clone() };
+        self.key == Self::new(key, rules, self.parts).key && own == *rules
+    }
+}
+
+/// Whether a manifest describes `file`, should one lie beside it.
+pub(super) fn is_part(file: &Location) -> bool {
+    file.file_name().starts_with(b"part-")
 }
 
 impl Manifest {
-    pub fn of(schema: &Schema, prepared: Option<Prepared>) -> Self {
-        Self {
-            dialect: schema.dialect,
-            width: if schema.is_unknown { 0 } else { schema.width },
-            rest: schema.rest,
-            names: schema.names.clone().filter(|_| !schema.is_unknown),
-            prepared,
+    /// Writes the manifest of the parts in `folder`.
+    pub fn write(folder: &Location, output: &Schema, prepared: Option<Prepared>) -> Result<()> {
+        let mut schema = Schema::new(output.dialect, 0);
+        if !output.is_unknown {
+            (schema.width, schema.rest) = (output.width, output.rest);
+            schema.names.clone_from(&output.names);
         }
+        let manifest = Self { version: VERSION, schema, prepared, parts: Some(parts_in(folder)?) };
+        let json = serde_json::to_string_pretty(&manifest)? + "\n";
+        folder.file_system().create(&folder.join(MANIFEST), &json)
     }
 
-    /// The one in the folder of `file`.
+    /// The manifest of `folder`, if it has one.
+    pub(super) fn read(folder: &Location) -> Result<Option<Self>> {
+        let Some(file) = folder.join(MANIFEST).status()? else { return Ok(None) };
+        let read = || Self::parse(&std::io::read_to_string(file.location.open()?)?);
+        read().map(Some).with_context(|| format!("cannot use {}", file.location))
+    }
+
+    /// The manifest that describes `file`, if there is one.
     pub fn beside(file: &Location) -> Result<Option<Self>> {
-        let Some(location) = Self::location_beside(file)? else { return Ok(None) };
-        let read = || Self::parse(&std::io::read_to_string(location.open()?)?);
-        read().map(Some).with_context(|| format!("cannot use {location}"))
+        if is_part(file) { Self::read(&file.parent()) } else { Ok(None) }
     }
 
-    pub(super) fn location_beside(file: &Location) -> Result<Option<Location>> {
-        let location = file.with_path(&file.path().with_file_name(MANIFEST));
-        let exists = match file {
-            _ if !file.file_name().starts_with(b"part-") => false,
-            Location::Hadoop(_) => {
-                hadoop::names_in(&location.as_pattern().for_hadoop()?)?.is_some()
-            }
-            _ => location.path().is_file(),
-        };
-        Ok(exists.then_some(location))
-    }
-
-    pub fn to_json(&self) -> String {
-        let schema = self.prepared.as_ref().map(|Prepared { key, rules, parts }| {
-            json!({
-                "partitioning": "xxh3",
-                "parts": parts,
-                "key": key.iter().map(|field| field + 1).collect::<Vec<_>>(),
-                "ignore_case": rules.ignore_case,
-                "trim": rules.trim,
-                "numeric": rules.numeric,
-                "match_nulls": rules.match_nulls,
-                "nulls": rules.nulls.iter().map(|null| text(null)).collect::<Vec<_>>(),
-            })
-        });
-        let names = self
-            .names
-            .as_ref()
-            .map(|names| names.iter().map(|name| text(name)).collect::<Vec<_>>());
-        let (delimiter, quotes) = (self.dialect.delimiter.to_string(), self.dialect.quotes);
-        let all = json!({ "version": VERSION, "delimiter": delimiter, "quotes": quotes, "fields": self.width, "rest": self.rest, "names": names, "layout": schema });
-        format!("{all:#}\n")
-    }
-
-    pub fn parse(json: &str) -> Result<Self> {
-        let all: Value = serde_json::from_str(json)?;
+    fn parse(json: &str) -> Result<Self> {
+        const DAMAGED: &str =
+            "it lacks an entry or has a wrong one; remove it and give the options that it held";
+        let version = serde_json::from_str::<serde_json::Value>(json)?["version"].take();
         ensure!(
-            all["version"] == VERSION,
-            "it is in version {} of the format, and this mrjoin reads version {VERSION}",
-            all["version"]
+            version.as_u64().is_some_and(|version| (1..=VERSION).contains(&version)),
+            "it is in version {version} of the format, and this mrjoin reads versions up to {VERSION}"
         );
-        Self::from_value(&all).context(
-            "it lacks an entry or has a wrong one; remove it and give the options that it held",
-        )
+        let manifest: Self = serde_json::from_str(json).context(DAMAGED)?;
+        ensure!(manifest.schema().is_none_or(Schema::is_valid), DAMAGED);
+        Ok(manifest)
     }
 
-    fn from_value(all: &Value) -> Option<Self> {
-        let count =
-            |value: &Value| usize::try_from(value.as_u64()?).ok().filter(|&count| count > 0);
-        let prepared = |schema: &Value| {
-            let key: Vec<_> = schema["key"]
-                .as_array()?
-                .iter()
-                .map(|field| Some(count(field)? - 1))
-                .collect::<Option<_>>()?;
-            let rules = KeyRules {
-                parts: key.len(),
-                ignore_case: schema["ignore_case"].as_bool()?,
-                trim: schema["trim"].as_bool()?,
-                numeric: schema["numeric"].as_bool()?,
-                match_nulls: schema["match_nulls"].as_bool()?,
-                nulls: texts(&schema["nulls"])?,
-            };
-            (schema["partitioning"] == "xxh3").then_some(Prepared {
-                key,
-                rules,
-                parts: count(&schema["parts"])?,
-            })
-        };
-        let width = all["fields"].as_u64().filter(|&width| width <= MAX_FIELDS as u64)? as usize;
-        Some(Self {
-            dialect: Dialect::new(
-                Delimiter::parse(all["delimiter"].as_str()?.as_bytes()).ok()?,
-                all["quotes"].as_bool()?,
-            ),
-            width,
-            rest: all["rest"].as_bool()?,
-            names: if all["names"].is_null() {
-                None
-            } else {
-                Some(texts(&all["names"]).filter(|names| names.len() == width)?)
-            },
-            prepared: if all["layout"].is_null() { None } else { Some(prepared(&all["layout"])?) },
-        })
+    /// The parts' schema, unless they have no row to show it.
+    pub fn schema(&self) -> Option<&Schema> {
+        Some(&self.schema).filter(|schema| schema.width > 0)
     }
 
-    /// The parts' format. They have no header and no titles, whatever the options say of other files.
-    pub fn apply(&self, given: &TableSpec) -> TableSpec {
-        let mut table =
-            TableSpec { header: false, header_row: None, skip_rows: 0, ..given.clone() };
-        if self.width == 0 {
-            return table;
+    /// Fails unless `folder` has just the parts that were written.
+    pub(super) fn require_parts(&self, folder: &Location) -> Result<()> {
+        let found = parts_in(folder)?;
+        let fix = format!("To read the folder as it is, remove its {MANIFEST}.");
+        if let Some(Prepared { parts, .. }) = &self.prepared
+            && *parts != found.len()
+        {
+            let lost = self.parts.iter().flatten().find(|(name, _)| !found.contains_key(*name));
+            bail!(
+                "{folder} was prepared with {}, and has {}{}. Prepare it again.",
+                plural(*parts, "part"),
+                found.len(),
+                lost.map_or(String::new(), |(name, _)| format!(": {name} is missing"))
+            );
         }
-        table.verbatim = true;
-        table.delimiter = Some(self.dialect.delimiter);
-        table.no_quotes = !self.dialect.quotes;
-        if table.fields.is_none() {
-            table.fields = self.rest.then_some(self.width);
-            table.width = Some(self.width);
-            table.columns = table.columns.or(self.names.clone());
+        let Some(written) = &self.parts else { return Ok(()) };
+        // A part may have been compressed or decompressed since.
+        let stems: BTreeSet<_> = found.keys().map(|name| without_codec(name)).collect();
+        for (name, size) in written {
+            match (stems.get(without_codec(name)), found.get(name)) {
+                (None, _) => bail!(
+                    "{} is missing, so rows are lost. Restore it, or write the folder again. {fix}",
+                    folder.join(name)
+                ),
+                (_, Some(now)) if now != size => bail!(
+                    "{} has {}, but was written with {size}. Restore it, or write the folder again. {fix}",
+                    folder.join(name),
+                    plural(*now, "byte")
+                ),
+                _ => {}
+            }
         }
-        table
+        ensure!(
+            found.len() == written.len(),
+            "{folder} has {}, but was written with {}. Move the others away. {fix}",
+            plural(found.len(), "part"),
+            written.len()
+        );
+        Ok(())
     }
+}
+
+fn without_codec(name: &str) -> &str {
+    let suffix = Codec::of_file(name.as_bytes()).map_or("", Codec::suffix);
+    &name[..name.len() - suffix.len()]
+}
+
+fn parts_in(folder: &Location) -> Result<BTreeMap<String, u64>> {
+    let parts = folder.children(|name| name.starts_with(b"part-"))?;
+    Ok(parts.iter().map(|part| (printable(part.location.file_name()), part.size)).collect())
+}
+
+/// The spec by which to read files that have this manifest, or none.
+///
+/// Fails if `table` has a schema already, and the manifest gives another.
+pub fn agree_with_manifest(table: &TableSpec, manifest: Option<&Manifest>) -> Result<TableSpec> {
+    let stored = manifest.and_then(Manifest::schema).map(|schema| table.relabel(schema));
+    Ok(match (table.schema.clone(), stored) {
+        (Some(known), Some(stored)) if !(known.verbatim && known.has_fields_of(&stored)) => bail!(
+            "the {MANIFEST} of a folder gives other fields than {} has. A side's files must agree.",
+            known.origin
+        ),
+        (Some(known), _) if known.verbatim => table.of_written_rows(known),
+        (None, Some(stored)) => table.of_written_rows(stored),
+        _ => table.clone(),
+    })
 }

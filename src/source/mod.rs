@@ -1,22 +1,20 @@
 //! From paths to blocks of rows.
 //!
-//! A [`Location`] is a file here or on Hadoop, [`list`] finds those that a path stands for,
-//! and a [`FileSource`] reads a side's files as one run of blocks with one layout.
+//! Strategies read from a [`Source`]. [`TableFiles`] are the files that a path stands for, and a
+//! [`FileSource`] reads them as one run of blocks with one schema.
 
-mod files;
+mod blocks;
+mod file_source;
 mod head;
 mod infer;
 mod manifest;
 mod map_folders;
-
 mod records;
+mod table_files;
 
-mod split;
-pub mod split_blocks;
-
-pub use manifest::{MANIFEST, Manifest, Prepared};
-pub use map_folders::map_folders;
-
-pub use files::FileSource;
+pub use blocks::Source;
+pub use file_source::{FileSource, open_reader};
+pub use manifest::{MANIFEST, Manifest, Prepared, agree_with_manifest};
+pub use map_folders::local_map_folders;
 pub use records::{RecordRows, RowStream, describe};
-pub use split::open_split;
+pub use table_files::TableFiles;

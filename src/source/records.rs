@@ -5,12 +5,12 @@ use std::io::{self, Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::files::FileSource;
+use super::head::Head;
 use crate::base::{Buffer, excerpt, parse_count};
 use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
 use crate::format::seqfile::{Header, Kinds, Reader, Writable};
 use crate::format::text::BlockReader;
-use crate::format::text::sniff::SAMPLE_ROWS;
+use crate::format::text::sniff::{OtherDelimiter, SAMPLE_ROWS};
 use crate::schema::{Schema, TableSpec};
 
 /// Metadata by which our own files say what their values' text is.
@@ -49,6 +49,8 @@ pub struct RecordRows {
     /// Of the values. Where it has no delimiter, the rows have tabs.
     values: Dialect,
     has_value: bool,
+    /// Whether the first values decided the delimiter, so that a later one may contradict it.
+    is_detected: bool,
     /// Says all that there is to say of the rows.
     pub table: TableSpec,
 }
@@ -56,9 +58,8 @@ pub struct RecordRows {
 impl RecordRows {
     /// Options win over the file's metadata, and that over what `sample` of values shows.
     pub fn new(name: &str, header: &Header, sample: &[Vec<u8>], given: &TableSpec) -> Result<Self> {
-        let mut table =
-            TableSpec { header: false, header_row: None, skip_rows: 0, ..given.clone() };
-        let mut width = None;
+        let mut table = TableSpec { header: false, skip_rows: 0, ..given.clone() };
+        let mut schema = None;
         if let Some(version) = header.metadata(VERSION.0) {
             ensure!(
                 version == VERSION.1,
@@ -69,37 +70,36 @@ impl RecordRows {
             let stored = Delimiter::parse(header.metadata(DELIMITER).unwrap_or_default())
                 .with_context(damaged)?;
             if *table.delimiter.get_or_insert(stored) == stored && table.fields.is_none() {
-                width = Some(
+                let fields =
                     parse_count(header.metadata(FIELDS).unwrap_or_default(), 1, MAX_FIELDS)
-                        .with_context(damaged)?,
-                );
+                        .with_context(damaged)?;
                 table.no_quotes |= header.metadata(QUOTES) == Some(b"false");
-                table.fields = width.filter(|_| header.metadata(REST) == Some(b"true"));
-                table.columns = table
-                    .columns
-                    .or(header.metadata(NAMES).map(|row| Dialect::CSV.values(row, None)));
+                let mut names = header.metadata(NAMES).map(|row| Dialect::CSV.values(row, None));
+                names.iter_mut().for_each(|names| names.resize(fields, Vec::new()));
+                let rest = header.metadata(REST) == Some(b"true");
+                schema = Some(Schema { rest, names, ..Schema::new(table.plain_dialect(), fields) });
             }
         }
-        let has_value = header.kinds[1] != Writable::Null && width != Some(1);
-        if table.delimiter.is_none() && matches!(header.kinds[1], Writable::Text | Writable::Bytes)
-        {
+        let has_value = header.kinds[1] != Writable::Null
+            && schema.as_ref().is_none_or(|schema| schema.width > 1);
+        let is_detected = table.delimiter.is_none()
+            && matches!(header.kinds[1], Writable::Text | Writable::Bytes);
+        if is_detected {
             let text = Cursor::new([b"\n".to_vec(), sample.join(&b'\n')].concat());
             let unknown =
-                TableSpec { side: table.side, no_quotes: table.no_quotes, ..TableSpec::default() };
-            table.delimiter = Some(
-                FileSource::of_reader(BlockReader::new(name, Box::new(text), 1 << 16), &unknown)?
-                    .schema
-                    .dialect
-                    .delimiter,
-            );
+                TableSpec { role: table.role, no_quotes: table.no_quotes, ..TableSpec::default() };
+            let head =
+                Head::after_lines(BlockReader::new(name, Box::new(text), 1 << 16), 0, &unknown)?;
+            table.delimiter = Some(head.verdict(&unknown).context(name.to_owned())?.0);
         }
         let values = table.plain_dialect();
         if values.delimiter == Delimiter::Absent {
             table.delimiter = Some(Delimiter::TAB);
         }
-        table.width = table.width.or(width);
+        table.schema = schema
+            .map(|schema| Schema { dialect: table.plain_dialect(), ..table.relabel(&schema) });
         table.verbatim = true;
-        Ok(Self { kinds: header.kinds, values, has_value, table })
+        Ok(Self { kinds: header.kinds, values, has_value, is_detected, table })
     }
 
     /// Appends the row for a record. `text` is for its own use.
@@ -124,15 +124,21 @@ impl RecordRows {
             }
             text.clear();
             self.kinds[1].display_raw(value, text)?;
+            if self.is_detected
+                && !text.contains(&self.values.delimiter.written())
+                && let Some(rival) = self.values.rival_delimiter(text, 1, 1)
+            {
+                bail!(OtherDelimiter::new(text, rival, self.values, self.table.role));
+            }
             if self.values.delimiter == Delimiter::Absent {
                 dialect.write(&self.values.value(text), false, out)?;
             } else {
                 if memchr::memchr2(b'\n', b'"', text).is_some() && !is_one_row(dialect, text) {
                     bail!(
                         "the value of the key {} has a line break or an open quote, so it is not one row. \
-                         Give --{}-delimiter none to take each value as one field.",
+                         Give {}delimiter none to take each value as one field.",
                         self.kinds[0].show(key),
-                        self.table.side
+                        self.table.role.flag_prefix()
                     );
                 }
                 out.extend(text);
@@ -178,17 +184,14 @@ impl<R: Read> RowStream<R> {
         let rows = match known {
             Some(known) => {
                 let fits = |own: RecordRows| {
-                    let (table, first) = (&own.table, &known.table);
-                    let has_same_fields =
-                        table.width.zip(first.width).is_none_or(|(own, first)| own == first)
-                            && table
-                                .columns
-                                .as_ref()
-                                .zip(first.columns.as_ref())
-                                .is_none_or(|(own, first)| own == first);
+                    let (schema, first) = (own.table.schema.as_ref(), known.table.schema.as_ref());
+                    let has_same_fields = schema.zip(first).is_none_or(|(own, first)| {
+                        let names = own.names.as_ref().zip(first.names.as_ref());
+                        own.width == first.width && names.is_none_or(|(own, first)| own == first)
+                    });
                     has_same_fields
                         && (own.values == known.values
-                            || (own.values.delimiter == Delimiter::Absent && table.width.is_none()))
+                            || (own.values.delimiter == Delimiter::Absent && schema.is_none()))
                 };
                 ensure!(
                     known.kinds == reader.header.kinds && own.map_or(true, fits),
@@ -203,7 +206,7 @@ impl<R: Read> RowStream<R> {
 
     /// Whether the file has records or metadata to tell its layout by.
     pub fn shows_schema(&self) -> bool {
-        !self.sampled.is_empty() || self.rows.table.width.is_some()
+        !self.sampled.is_empty() || self.rows.table.schema.is_some()
     }
 
     fn refill(&mut self, wanted: usize) -> Result<()> {
@@ -223,7 +226,7 @@ impl<R: Read> RowStream<R> {
 impl<R: Read> Read for RowStream<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.taken == self.ready.len() {
-            self.refill(buffer.len()).map_err(|error| io::Error::other(format!("{error:#}")))?;
+            self.refill(buffer.len()).map_err(io::Error::other)?;
         }
         (&self.ready.bytes()[self.taken..]).read(buffer).inspect(|read| self.taken += read)
     }

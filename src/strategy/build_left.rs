@@ -5,42 +5,45 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 
 use super::hash_join;
+use super::hash_join::BuildSide;
 use crate::base::{Buffer, Piece, Side, lock, ordered};
-use crate::hints::{Evidence, Misses};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinCounters, JoinSpec, JoinType,
-    OutputBuffer, Sink,
+    KeySamples, Misses, Outcome, OutputBuffer, Sink,
 };
-use crate::source::FileSource;
-use crate::table::{BATCH, HashTable, Keep};
+use crate::source::Source;
+use crate::table::{BATCH, HashTable};
 
 /// Whether a task that sees only some of the right rows can write its share of the join.
 pub fn is_splittable(kind: JoinType) -> bool {
     matches!(kind, JoinType::Inner | JoinType::Right)
 }
 
-/// `left_bytes` is the left's size as stored. Returns the closing hints.
+/// Joins `right` with a table of `left`. Only a process that sees all right rows has an outcome.
 pub fn run(
-    left: &mut FileSource,
-    left_bytes: u64,
-    right: &mut FileSource,
+    left: BuildSide,
+    right: &mut dyn Source,
     spec: &JoinSpec,
     context: &Context,
-    sink: &mut Sink,
-) -> Result<Vec<String>> {
+    sink: &mut dyn Sink,
+) -> Result<Option<Outcome>> {
     ensure!(!spec.unique, "--unique needs the right side held, or another strategy");
     ensure!(
         context.is_alone() || is_splittable(spec.kind),
         "with the left side held and several mappers, only inner and right joins are possible: no task \
          knows which left rows have a match. Hold the right side, or use join-tag and join-reduce."
     );
-    let (sides, emitter) = BatchDecoder::plan(spec, [&left.schema, &right.schema], context)?;
+    let (sides, emitter) = Emitter::resolve(spec, [left.source.schema(), right.schema()], context)?;
     let [held, streamed] = BatchDecoder::both(spec, &sides, &emitter, context);
-    let (streamed, name) = (streamed.fed_by(context), left.schema.origin.clone());
-    let too_large = |rows| hash_join::over_budget(Side::Left, &name, left_bytes, rows, context);
-    let empty =
-        HashTable::new(Keep::All, Piece::new(b""), context.memory).map_err(|_| too_large(0))?;
-    let (table, mut counts) = hash_join::load(left, &held, spec, empty, too_large, context)?;
+    let streamed = streamed.fed_by(context);
+    let (table, mut counts) = hash_join::build(
+        (Side::Left, left),
+        &held,
+        spec,
+        Piece::new(b""),
+        context.memory,
+        context,
+    )?;
     counts[Count::DuplicateKeys] = 0;
     let counters = JoinCounters::new(spec, context.reporter);
     counters.announce(&[Count::RightUnmatched, Count::OutputRows]);
@@ -48,9 +51,7 @@ pub fn run(
         counters.add(counts);
     }
 
-    let mut buffer = Buffer::default();
-    emitter.write_header(context, &mut buffer);
-    sink(&mut buffer)?;
+    sink.start(&emitter.schema)?;
     let right_misses = Mutex::new(Misses::default());
     ordered::run(
         context.threads,
@@ -67,14 +68,15 @@ pub fn run(
             counters.add(counts);
             Ok(())
         },
-        &mut *sink,
+        |rows| sink.write(rows),
     )?;
     if !context.is_alone() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
 
     let (mut counts, mut misses) = (Counts::default(), Misses::default());
-    let out = &mut OutputBuffer { buffer: &mut buffer, deliver: sink, limit: context.block_bytes };
+    let (mut buffer, deliver) = (Buffer::default(), &mut |rows: &mut Buffer| sink.write(rows));
+    let out = &mut OutputBuffer { buffer: &mut buffer, deliver, limit: context.block_bytes };
     for (key, fragment, is_matched) in table.outcomes() {
         counts[if is_matched { Count::LeftJoined } else { Count::LeftUnmatched }] += 1;
         if !is_matched {
@@ -89,19 +91,13 @@ pub fn run(
             counts[Count::OutputRows] += 1;
         }
     }
-    sink(&mut buffer)?;
+    sink.write(&mut buffer)?;
     counters.announce(&[Count::LeftJoined, Count::LeftUnmatched]);
     counters.add(counts);
-    let right_misses = lock(&right_misses);
-    let evidence = Evidence {
-        spec,
-        sides: &sides,
-        counters: &counters,
-        misses: &misses,
-        right_keys: &|| Box::new(right_misses.keys()),
-        was_matched: &|key| table.was_matched(key),
-    };
-    Ok(evidence.hints())
+    let mut keys = KeySamples::new(&spec.keys, <[u8]>::to_vec);
+    keys.misses = misses;
+    keys.note_table(lock(&right_misses).keys(), |key| table.was_matched(key));
+    Ok(Some(Outcome { sides, counts: counters.totals(), keys, table: None }))
 }
 
 fn join(

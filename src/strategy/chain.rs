@@ -1,122 +1,91 @@
-//! What `join-map` does: the left side streams past one right side, or past several in turn.
-//! Each is a table in memory or a MapFile on disk.
+//! The replicated and lookup joins: the left side streams past one right side, or past several in
+//! turn. Each is a table in memory or a MapFile on disk.
 
-use std::path::PathBuf;
 use std::sync::Mutex;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use super::lookup::{Desk, Lookup};
+use super::hash_join::BuildSide;
+use super::lookup::{Desk, Lookup, MapSide};
 use super::{hash_join, lookup};
 use crate::base::ordered::Deliver;
-use crate::base::{Buffer, Side, byte_size, lock, ordered, plural, printable_path};
-use crate::dialect::Delimiter;
+use crate::base::{Buffer, Side, lock, ordered};
 use crate::format::text::Block;
-use crate::fs::{Listing, Location, list};
-use crate::hints::{Evidence, Misses};
-use crate::join::fields::Fields;
 use crate::join::{
-    Batch, BatchDecoder, Context, Count, Emitter, JoinCounters, JoinSpec, OutputBuffer, Sink, Usage,
+    Batch, BatchDecoder, Context, Count, Emitter, Fields, JoinCounters, JoinSpec, KeySamples,
+    Misses, Outcome, OutputBuffer, Sink,
 };
 use crate::schema::Schema;
-use crate::source::{FileSource, map_folders};
+use crate::source::{FileSource, Source, TableFiles};
 use crate::table::HashTable;
 
 /// One join of a chain, before its right side is read.
-pub struct Step {
-    pub spec: JoinSpec,
-    /// The right side as the user named it.
-    pub name: String,
-    pub right: Right,
-    /// The right side, where the caller has opened it already.
-    pub opened: Mutex<Option<FileSource>>,
+pub struct ProbeStep<'a> {
+    /// The join.
+    pub spec: &'a JoinSpec,
+    /// Its right side.
+    pub right: BuildSide<'a>,
+    /// Set if the right side is to be searched where it lies, and not loaded.
+    pub map: Option<MapSide>,
 }
 
-pub enum Right {
-    Files(Listing),
-    MapFiles { folders: Vec<PathBuf>, index_every: usize },
-}
-
-impl Step {
-    pub fn new(spec: JoinSpec, path: &Location, index_every: usize) -> Result<Self> {
-        let right = match map_folders(path)? {
-            Some(folders) => Right::MapFiles { folders, index_every },
-            None => Right::Files(list(path, spec.recursive)?),
-        };
-        Ok(Self { spec, name: path.to_string(), right, opened: Mutex::default() })
+impl<'a> ProbeStep<'a> {
+    /// A step whose right side is `files`, open as `source`. With `looks_up`, those are MapFiles.
+    pub fn new(
+        spec: &'a JoinSpec,
+        files: &'a TableFiles,
+        source: &'a mut FileSource,
+        looks_up: bool,
+    ) -> Self {
+        let map = looks_up.then(|| MapSide { rows: source.record_rows().cloned() });
+        Self { spec, right: BuildSide { source, files }, map }
     }
 }
 
-/// Joins `left` with each step's right side in turn. Returns the closing lines.
+/// Joins `left` with each step's right side in turn. Returns each step's outcome.
+///
+/// No left row is read before all tables are built.
 pub fn run(
-    left: &mut FileSource,
-    steps: &[Step],
+    left: &mut dyn Source,
+    steps: Vec<ProbeStep>,
     context: &Context,
-    sink: &mut Sink,
-) -> Result<Vec<String>> {
-    let mut stages: Vec<Stage> = Vec::new();
-    for (number, step) in steps.iter().enumerate() {
-        let mut counters = JoinCounters::new(&step.spec, context.reporter);
-        counters.distinguish_from(&stages.iter().map(|stage| &stage.counters).collect::<Vec<_>>());
-        if number + 1 < steps.len() {
-            counters.hide(Count::OutputRows);
-        }
-        let schema = match stages.last() {
-            Some(before) => passed_on(&before.emitter.schema, &step.spec)?,
-            None => left.schema.clone(),
+    sink: &mut dyn Sink,
+) -> Result<Vec<Outcome>> {
+    let mut loaded: Vec<LoadedStep> = Vec::new();
+    for step in steps {
+        let schema = match loaded.last() {
+            Some(before) => step.spec.left_schema_after(&before.emitter.schema)?,
+            None => left.schema().clone(),
         };
-        let held: u64 = stages.iter().filter_map(Stage::table).map(HashTable::bytes).sum();
-        stages.push(Stage::load(
-            step,
-            &schema,
-            counters,
-            context.memory.saturating_sub(held),
-            context,
-        )?);
+        let held: u64 = loaded.iter().filter_map(LoadedStep::table).map(HashTable::bytes).sum();
+        loaded.push(LoadedStep::load(step, &schema, context.memory.saturating_sub(held), context)?);
     }
+    context.reporter.set_status(&format!("joining {}", left.schema().origin));
+    sink.start(&loaded.last().expect("a step").emitter.schema)?;
 
-    context.reporter.set_status(&format!("joining {}", left.schema.origin));
-    let mut out = Buffer::default();
-    stages.last().expect("a step").emitter.write_header(context, &mut out);
-    sink(&mut out)?;
     let mut threads = context.threads;
-    if stages.iter().any(|stage| stage.table().is_none()) {
+    if loaded.iter().any(|own| own.table().is_none()) {
         left.gather(lookup::BLOCKS * context.block_bytes, lookup::BLOCK_ROWS);
-        threads =
-            steps.iter().find_map(|step| step.spec.threads).unwrap_or(threads.min(lookup::THREADS));
+        threads = context.given.threads.unwrap_or(threads.min(lookup::THREADS));
     }
+    let mut write = |rows: &mut Buffer| sink.write(rows);
     ordered::run(
         threads,
         |block| left.next_block(block),
         |workers: &mut Vec<Worker>, block, out, deliver| {
-            workers.resize_with(stages.len(), Worker::default);
-            join_block(&stages, workers, block, out, deliver)
+            workers.resize_with(loaded.len(), Worker::default);
+            join_block(&loaded, workers, block, out, deliver)
         },
-        &mut *sink,
+        &mut write,
     )?;
-    for (number, stage) in stages.iter().enumerate() {
-        let later = &stages[number + 1..];
+    let mut out = Buffer::default();
+    for (number, own) in loaded.iter().enumerate() {
+        let later = &loaded[number + 1..];
         let mut workers: Vec<_> = later.iter().map(|_| Worker::default()).collect();
-        stage.finish(context, &mut |rows| pass_on(later, &mut workers, rows, &mut out, sink))?;
-        sink(&mut out)?;
+        own.finish(context, &mut |rows| pass_on(later, &mut workers, rows, &mut out, &mut write))?;
+        write(&mut out)?;
     }
-    // A task's log is the only place that shows what it found behind a cache link.
-    let tables = steps
-        .iter()
-        .zip(&stages)
-        .filter(|_| context.task.is_some())
-        .filter_map(|(step, stage)| Some((step, stage.table()?)))
-        .map(|(step, table)| {
-            let target = std::fs::read_link(&step.name)
-                .map_or(String::new(), |path| format!(" (a link to {})", printable_path(&path)));
-            format!(
-                "held {} of {}{target} in {}",
-                plural(table.rows(), "row"),
-                step.name,
-                byte_size(table.bytes())
-            )
-        });
-    Ok(tables.chain(stages.iter().flat_map(Stage::hints)).collect())
+    Ok(loaded.into_iter().map(LoadedStep::outcome).collect())
 }
 
 /// Refuses a join whose result would depend on how Hadoop splits the left side.
@@ -130,44 +99,6 @@ pub fn check_splittable(spec: &JoinSpec, context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// The layout of an earlier step's output, with what this step's options say of its left side.
-pub fn passed_on(output: &Schema, spec: &JoinSpec) -> Result<Schema> {
-    let table = &spec.sides[Side::Left].table;
-    let mut schema = output.clone();
-    schema.dialect.quotes &= !table.no_quotes;
-    ensure!(
-        !table.trailing || spec.sides[Side::Right].table.trailing,
-        Usage("after --then, the left side has no trailing delimiters; give the option to the step that reads them".into())
-    );
-    // Plain --delimiter sets both sides' forms, and describes the new right side.
-    let is_own = |own: &Delimiter| {
-        *own != output.dialect.delimiter && Some(*own) != spec.sides[Side::Right].table.delimiter
-    };
-    if let Some(own) = table.delimiter.filter(is_own) {
-        ensure!(
-            table.fields.is_some() || table.columns.is_some(),
-            Usage(
-                "after --then, another --left-delimiter needs --left-fields or --left-columns too"
-                    .into()
-            )
-        );
-        (schema.dialect, schema.names) = (table.dialect(own), None);
-    }
-    if let Some(width) = table.fields.or(table.columns.as_ref().map(Vec::len)) {
-        (schema.width, schema.rest) = (width, table.fields.is_some());
-        schema.names = table.columns.clone().or(schema.names);
-        schema.names.iter_mut().for_each(|names| names.resize(width, Vec::new()));
-    }
-    if table.header && schema.names.is_none() && !schema.is_unknown {
-        bail!(Usage(
-            "after --then, the left side has no header, since the step before has no names. Give \
-             left fields by number and use --right-header, or give --left-columns."
-                .into()
-        ));
-    }
-    Ok(schema)
-}
-
 /// One thread's buffers for one stage.
 #[derive(Default)]
 struct Worker {
@@ -177,31 +108,31 @@ struct Worker {
 }
 
 fn join_block(
-    stages: &[Stage],
+    loaded: &[LoadedStep],
     workers: &mut [Worker],
     block: &mut Block,
     out: &mut Buffer,
     deliver: &mut Deliver<Buffer>,
 ) -> Result<()> {
-    let (stage, later) = stages.split_first().expect("a stage");
+    let (own, later) = loaded.split_first().expect("a stage");
     let (worker, others) = workers.split_first_mut().expect("a worker for each stage");
     if later.is_empty() {
-        return stage.join(block, &mut worker.buffers, out, deliver);
+        return own.join(block, &mut worker.buffers, out, deliver);
     }
     let mut onward = |rows: &mut Buffer| pass_on(later, others, rows, out, deliver);
-    stage.join(block, &mut worker.buffers, &mut worker.passing, &mut onward)?;
+    own.join(block, &mut worker.buffers, &mut worker.passing, &mut onward)?;
     onward(&mut worker.passing)
 }
 
-/// Sends `rows` through `stages`, or straight out if there are none.
+/// Sends `rows` through `loaded`, or straight out if there are none.
 fn pass_on(
-    stages: &[Stage],
+    loaded: &[LoadedStep],
     workers: &mut [Worker],
     rows: &mut Buffer,
     out: &mut Buffer,
     deliver: &mut Deliver<Buffer>,
 ) -> Result<()> {
-    if stages.is_empty() {
+    if loaded.is_empty() {
         return deliver(rows);
     }
     let mut block = Block {
@@ -209,19 +140,19 @@ fn pass_on(
         origin: "a block of rows passed on by --then".into(),
         lines_before: 0,
     };
-    join_block(stages, workers, &mut block, out, deliver)?;
+    join_block(loaded, workers, &mut block, out, deliver)?;
     *rows = block.text;
     rows.clear();
     Ok(())
 }
 
 enum Finder {
-    HashTable(Box<HashTable>),
+    Table(Box<HashTable>),
     Lookup(Box<Lookup>),
 }
 
 /// One join of a chain, ready for rows.
-struct Stage<'a> {
+struct LoadedStep<'a> {
     spec: &'a JoinSpec,
     sides: [Fields; 2],
     /// For the left side.
@@ -233,62 +164,36 @@ struct Stage<'a> {
     output_bytes: usize,
 }
 
-impl<'a> Stage<'a> {
-    fn load(
-        step: &'a Step,
+impl<'a> LoadedStep<'a> {
+    fn load<'s: 'a>(
+        step: ProbeStep<'s>,
         left: &Schema,
-        counters: JoinCounters<'a>,
         budget: u64,
-        context: &Context,
+        context: &Context<'a>,
     ) -> Result<Self> {
-        let spec = &step.spec;
-        context.reporter.set_status(&format!("loading {}", step.name));
-        let files = match &step.right {
-            Right::Files(listing) => listing.files.clone(),
-            Right::MapFiles { folders, .. } => lookup::data_files(folders),
-        };
-        let open = || {
-            FileSource::open(
-                &step.name,
-                &files,
-                &spec.sides[Side::Right].table,
-                context.block_bytes,
-            )
-        };
-        let mut source = lock(&step.opened).take().map_or_else(open, Ok)?;
-        let (sides, emitter) = BatchDecoder::plan(spec, [left, &source.schema], context)?;
-        let [left, right] = BatchDecoder::both(spec, &sides, &emitter, context);
+        let ProbeStep { spec, right, map } = step;
+        context.reporter.set_status(&format!("loading {}", right.files.path));
+        let (sides, emitter) = Emitter::resolve(spec, [left, right.source.schema()], context)?;
+        let [left_decoder, right_decoder] = BatchDecoder::both(spec, &sides, &emitter, context);
+        let counters = JoinCounters::new(spec, context.reporter);
         counters.announce(&[Count::LeftJoined, Count::LeftUnmatched, Count::OutputRows]);
-        let finder = match &step.right {
-            Right::Files(listing) => {
-                let too_large = |rows| {
-                    hash_join::over_budget(Side::Right, &step.name, listing.bytes(), rows, context)
-                };
-                let empty =
-                    HashTable::new(hash_join::keep_for(spec.kind), emitter.right_pad(), budget)
-                        .map_err(|_| too_large(0))?;
+        let finder = match map {
+            Some(map) => Finder::Lookup(
+                Lookup::open(right.files, map, right_decoder, &sides[Side::Right], spec, context)?
+                    .into(),
+            ),
+            None => {
+                let (right, pad) = ((Side::Right, right), emitter.right_pad());
                 let (table, counts) =
-                    hash_join::load(&mut source, &right, spec, empty, too_large, context)?;
+                    hash_join::build(right, &right_decoder, spec, pad, budget, context)?;
                 // Every task holds the same right side, and the job must count it once.
                 if context.is_first() {
                     counters.add(counts);
                 }
-                Finder::HashTable(table.into())
+                Finder::Table(table.into())
             }
-            Right::MapFiles { folders, index_every } => Finder::Lookup(
-                Lookup::open(
-                    folders,
-                    *index_every,
-                    &source,
-                    right,
-                    &sides[Side::Right],
-                    spec,
-                    context,
-                )?
-                .into(),
-            ),
         };
-        let (decoder, output_bytes) = (left.fed_by(context), context.output_bytes());
+        let (decoder, output_bytes) = (left_decoder.fed_by(context), context.output_bytes());
         Ok(Self {
             spec,
             sides,
@@ -301,9 +206,20 @@ impl<'a> Stage<'a> {
         })
     }
 
+    fn outcome(self) -> Outcome {
+        let (counts, misses) = (self.counters.totals(), std::mem::take(&mut *lock(&self.misses)));
+        let probes = counts[Count::LeftJoined] + counts[Count::LeftUnmatched];
+        let keys = match &self.finder {
+            Finder::Table(table) => KeySamples::of_table(&self.spec.keys, table, misses, probes),
+            Finder::Lookup(lookup) => lookup.samples(&self.spec.keys, misses),
+        };
+        let table = self.table().map(|table| (table.rows(), table.bytes()));
+        Outcome { sides: self.sides, counts, keys, table }
+    }
+
     fn table(&self) -> Option<&HashTable> {
         match &self.finder {
-            Finder::HashTable(table) => Some(table),
+            Finder::Table(table) => Some(table),
             Finder::Lookup(_) => None,
         }
     }
@@ -318,8 +234,8 @@ impl<'a> Stage<'a> {
         let mut counts = self.decoder.decode(block, batch)?;
         let out = &mut OutputBuffer { buffer: out, deliver, limit: self.output_bytes };
         counts += match &self.finder {
-            Finder::HashTable(table) => {
-                hash_join::join(batch, table, &self.emitter, &self.misses, out)?
+            Finder::Table(table) => {
+                hash_join::probe(batch, table, &self.emitter, &self.misses, out)?
             }
             Finder::Lookup(lookup) => {
                 lookup.join(batch, self.spec, &self.emitter, desk, &self.misses, out)?
@@ -342,21 +258,5 @@ impl<'a> Stage<'a> {
         self.counters.announce(&[Count::RightUnmatched]);
         self.counters.add(counts);
         Ok(())
-    }
-
-    fn hints(&self) -> Vec<String> {
-        let evidence = Evidence {
-            spec: self.spec,
-            sides: &self.sides,
-            counters: &self.counters,
-            misses: &lock(&self.misses),
-            right_keys: &|| Box::new(self.table().into_iter().flat_map(HashTable::keys)),
-            was_matched: &|key| match &self.finder {
-                Finder::HashTable(table) => table.was_matched(key),
-                Finder::Lookup(lookup) => lookup.matched_null(key),
-            },
-        };
-        let own = if let Finder::Lookup(lookup) = &self.finder { lookup.hint() } else { None };
-        evidence.hints().into_iter().chain(own).collect()
     }
 }

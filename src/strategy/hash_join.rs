@@ -1,27 +1,45 @@
-//! The replicated join: the right side is held in a table.
+//! The two halves of a hash join: building a table from one side, and probing it with the other.
 
 use std::sync::Mutex;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 
-use crate::base::{Buffer, Side, byte_size, lock, ordered, plural};
-use crate::hints::Misses;
+use crate::base::{Buffer, Error, OverBudget, Piece, Side, lock, ordered};
 use crate::join::{
-    Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, JoinType, OutputBuffer,
+    Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, JoinType, Misses, OutputBuffer,
 };
-use crate::source::FileSource;
-use crate::streaming::Remedy;
+use crate::source::{Source, TableFiles};
 use crate::table::{BATCH, HashTable, Keep, Refusal};
 
-/// Reads a side into `table`. `too_large` makes the error for a table that is full after so many rows.
-pub fn load(
-    source: &mut FileSource,
+/// A side that is to be held in memory.
+pub struct BuildSide<'a> {
+    /// Its rows.
+    pub source: &'a mut dyn Source,
+    /// Its files, for messages.
+    pub files: &'a TableFiles,
+}
+
+/// Reads `side` into a table of at most `budget` bytes, which answers a miss with `pad`.
+pub fn build(
+    (side, BuildSide { source, files }): (Side, BuildSide),
     decoder: &BatchDecoder,
     spec: &JoinSpec,
-    mut table: HashTable,
-    too_large: impl Fn(u64) -> Error + Sync,
+    pad: Piece,
+    budget: u64,
     context: &Context,
 ) -> Result<(HashTable, Counts)> {
+    let too_large = |rows| {
+        anyhow::Error::from(Error::OverBudget(OverBudget {
+            side,
+            table: files.path.to_string(),
+            stored_bytes: files.bytes(),
+            budget: context.memory,
+            rows,
+            in_task: context.task.is_some(),
+        }))
+    };
+    let keep = if side == Side::Left { Keep::All } else { keep_for(spec.kind) };
+    let mut table = HashTable::new(keep, pad, budget).map_err(|_| too_large(0))?;
     let mut counts = Counts::default();
     ordered::run(
         context.threads,
@@ -49,7 +67,7 @@ pub fn load(
 }
 
 /// Writes the output for a cut block of the left side.
-pub fn join(
+pub fn probe(
     batch: &Batch,
     table: &HashTable,
     emitter: &Emitter,
@@ -118,27 +136,6 @@ fn pick<'a>(
         hits += hit;
     }
     (&kept[..count], hits)
-}
-
-pub fn over_budget(
-    side: Side,
-    name: &str,
-    stored_bytes: u64,
-    rows: u64,
-    context: &Context,
-) -> Error {
-    let size = match stored_bytes {
-        0 => String::new(),
-        bytes => format!(" ({} as stored)", byte_size(bytes)),
-    };
-    let container =
-        if context.task.is_some() { " together with -D mapreduce.map.memory.mb" } else { "" };
-    Remedy::AnotherStrategy.because(format!("the {side} side, {}{size}, does not fit in the memory budget of {}, which was full after {}. \
-         Raise --memory{container}, hold fewer fields with --append, or use the reduce-side join \
-         (join-tag and join-reduce), which holds neither side.",
-        name,
-        byte_size(context.memory),
-        plural(rows, "row")))
 }
 
 /// What a table of the right side must keep for a join of this type.

@@ -6,19 +6,18 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 
-use crate::base::{Buffer, Side, lock, printable_path};
+use crate::base::{Buffer, Side, lock, printable_path, usage};
 use crate::format::seqfile::{Answers, DATA, MapFile, Writable};
 use crate::format::text::{Block, Cells};
-use crate::fs::Location;
-use crate::hints::{Misses, NULL_SPELLINGS};
-use crate::join::fields::Fields;
 use crate::join::{
-    Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, OutputBuffer, Usage,
+    Batch, BatchDecoder, Context, Count, Counts, Emitter, Fields, JoinSpec, KeySamples, Misses,
+    NULL_SPELLINGS, OutputBuffer,
 };
+use crate::schema::KeyRules;
 use crate::sort::Probes;
-use crate::source::{FileSource, RecordRows, RowStream};
+use crate::source::{RecordRows, RowStream, TableFiles};
 
 /// How many ordinary blocks of the left side make one here. Each sweeps the MapFile once, so
 /// fewer and larger ones are faster.
@@ -30,6 +29,13 @@ pub const THREADS: usize = 2;
 /// For indexes and unpacked blocks, unless `--memory` is given.
 const MEMORY: u64 = 32 << 20;
 
+/// What the start of a MapFile's data has shown.
+pub struct MapSide {
+    /// How its records become rows. `None` if it has no record.
+    pub rows: Option<RecordRows>,
+}
+
+/// A MapFile that is open for searches.
 pub struct Lookup {
     map: MapFile,
     /// `None` if it has no record.
@@ -52,51 +58,50 @@ pub struct Desk {
     batch: Batch,
 }
 
-pub fn data_files(folders: &[PathBuf]) -> Vec<Location> {
-    folders.iter().map(|folder| Location::Local(folder.join(DATA))).collect()
-}
-
 impl Lookup {
-    /// `source` has read the head of the data, and `decoder` is for its rows.
+    /// Opens the MapFiles whose data are `files`. `decoder` is for their rows.
     pub fn open(
-        folders: &[PathBuf],
-        index_every: usize,
-        source: &FileSource,
+        files: &TableFiles,
+        MapSide { rows }: MapSide,
         decoder: BatchDecoder,
         right: &Fields,
         spec: &JoinSpec,
         context: &Context,
     ) -> Result<Self> {
-        let map = MapFile::open(
-            folders,
-            index_every,
-            spec.memory.unwrap_or(context.memory.min(MEMORY)) as usize,
-        )?;
+        let data = files.locations();
+        ensure!(
+            files.path.system().is_none(),
+            "a MapFile must be on this machine, and {} is not",
+            files.path
+        );
+        let folders: Vec<PathBuf> = data.iter().map(|file| file.parent().path().into()).collect();
+        let memory = context.given.memory.unwrap_or(context.memory.min(MEMORY));
+        let map = MapFile::open(&folders, spec.index_every, memory as usize)?;
         let name = printable_path(&folders[0]);
         if let Some(option) = unserved(spec, right, map.header.kinds[0]) {
-            let data = match folders {
+            let data = match folders[..] {
                 [_] => format!("its data file: --right {name}/{DATA}"),
                 _ => format!("the data files of all its parts: --right 'FOLDER/*/{DATA}'"),
             };
-            bail!(Usage(format!(
+            bail!(usage(format!(
                 "{name} is a MapFile, searched by its exact {} keys, which cannot serve {option}. To load it \
                  whole instead, name {data}",
                 map.header.kinds[0].name()
             )));
         }
         // The parts are never read as a stream, which is where their layouts would be compared.
-        for file in &data_files(folders)[1..] {
+        for file in &data[1..] {
             RowStream::new(
                 &file.to_string(),
                 file.open()?,
                 &spec.sides[Side::Right].table,
-                source.record_rows(),
+                rows.as_ref(),
             )?;
         }
         Ok(Self {
             map,
             met_padded_number: AtomicBool::new(false),
-            rows: source.record_rows().cloned(),
+            rows,
             decoder: decoder.without_keys(),
             origin: format!("the rows fetched from {name}").into(),
             block_bytes: context.block_bytes,
@@ -104,13 +109,13 @@ impl Lookup {
         })
     }
 
-    /// Whether `key` is a spelling of "no value" that has matched.
-    pub fn matched_null(&self, key: &[u8]) -> bool {
-        lock(&self.matched_nulls).contains(key)
-    }
-
-    pub fn hint(&self) -> Option<String> {
-        self.met_padded_number.load(Relaxed).then(|| "left keys with leading zeros or a + cannot match the MapFile's keys, which are numbers; give --numeric".into())
+    /// What the closing hints need, given the left keys that found nothing.
+    pub fn samples(&self, rules: &KeyRules, misses: Misses) -> KeySamples {
+        let mut samples = KeySamples::new(rules, <[u8]>::to_vec);
+        samples.note_table([].into_iter(), |key| lock(&self.matched_nulls).contains(key));
+        (samples.misses, samples.has_padded_numbers) =
+            (misses, self.met_padded_number.load(Relaxed));
+        samples
     }
 
     /// Writes the output for a cut block of the left side.

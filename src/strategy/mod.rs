@@ -7,3 +7,5 @@ pub mod lookup;
 pub mod merge;
 pub mod partitioned;
 pub mod tagged;
+
+pub use hash_join::BuildSide;

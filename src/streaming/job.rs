@@ -65,10 +65,6 @@ impl Job {
         );
         pairs.into_iter().flat_map(|(option, value)| [option.into(), value]).collect()
     }
-
-    pub fn reads_blocks(&self) -> bool {
-        self.conf.0.contains_key("textinputformat.record.delimiter")
-    }
 }
 
 /// Settings by their current names, as they were given.
@@ -76,10 +72,6 @@ impl Job {
 pub struct JobConf(BTreeMap<String, String>);
 
 impl JobConf {
-    pub fn remove(&mut self, name: &str) {
-        self.0.remove(name);
-    }
-
     /// Settings travel to tasks as XML, which drops empty values.
     pub fn set(&mut self, name: &str, value: impl ToString) {
         let name = OLD_NAMES

@@ -11,7 +11,7 @@ mod lines;
 pub mod partitioner;
 mod reporter;
 pub mod resources;
-mod setback;
+
 mod task;
 
 pub use command_line::CommandLine;
@@ -24,5 +24,5 @@ pub use join_expression::{JoinExpression, JoinOperation};
 pub use lines::{Lines, MAX_LINE_BYTES};
 pub use partitioner::Partitioner;
 pub use reporter::Reporter;
-pub use setback::Remedy;
+
 pub use task::TaskEnv;

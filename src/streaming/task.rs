@@ -94,7 +94,7 @@ impl TaskEnv {
     }
 
     /// The setting that keeps Hadoop from adding to `row` on its way to a part, if one is needed.
-    pub fn remedy_for_added_tab(self, row: &[u8]) -> Option<String> {
+    pub fn setting_against_added_tab(self, row: &[u8]) -> Option<String> {
         // A join's mapper may be followed by the identity reducer, which adds it too.
         let reducer = self.setting("mapred.reducer.class");
         let is_last_step = !self.is_mapper() || self.reducers() == 0;
@@ -138,8 +138,7 @@ impl TaskEnv {
             ("stream.map.input", "text"),
             ("textinputformat.record.delimiter", "\n"),
         ];
-        let is_in_blocks = format == "TextInputFormat" && self.protocol("input") == "rawbytes";
-        for (name, harmless) in harmless.into_iter().take(if is_in_blocks { 2 } else { 4 }) {
+        for (name, harmless) in harmless {
             if let Some(value) = self.setting(name).filter(|value| value != harmless) {
                 let value = printable(value.as_bytes());
                 bail!("with {name}={value}, a mapper does not get plain rows. Drop that setting.");

@@ -1,6 +1,6 @@
 //! The manual's commands print what it shows.
 
-use mrjoin::join::options::JOIN_OPTIONS;
+use mrjoin::cli::join_flags;
 
 use crate::sandbox::{PROJECT, Sandbox, manual_script};
 
@@ -33,7 +33,7 @@ fn pages_that_need_no_hadoop() {
 #[test]
 fn every_join_option_is_in_the_manual() {
     let page = std::fs::read_to_string(format!("{PROJECT}/docs/options.md")).unwrap();
-    for option in JOIN_OPTIONS.iter().filter(|option| !option.help.is_empty()) {
+    for option in join_flags() {
         assert!(page.contains(&format!("`--{}", option.name)), "{}", option.name);
     }
 }

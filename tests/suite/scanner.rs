@@ -40,7 +40,7 @@ fn scan(
     block_bytes: usize,
     scanner: Scanner,
 ) -> Option<Table> {
-    let schema = Schema { verbatim: true, ..Schema::new("left", "text", dialect, width) };
+    let schema = Schema { verbatim: true, ..Schema::new(dialect, width) };
     let mut reader =
         BlockReader::new("text", Box::new(std::io::Cursor::new(text.to_vec())), block_bytes);
     let (mut block, mut index, mut table) = (Block::default(), RowIndex::default(), Table::new());

@@ -144,6 +144,11 @@ impl BlockReader {
         Ok(())
     }
 
+    /// How many lines have been handed out or passed over.
+    pub fn lines(&self) -> u64 {
+        self.lines
+    }
+
     /// The file and line of what comes next.
     pub fn place(&self) -> String {
         format!("{}, line {}", self.origin, self.lines + 1)

@@ -4,11 +4,12 @@
 //! second pass deals with blank lines, CRLF, Hadoop's tab and rows of the wrong width, so
 //! that no later step has to.
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, bail};
 use memchr::memchr;
 
 use super::block::{Block, count_lines};
 use super::column::Span;
+use super::sniff::OtherDelimiter;
 use crate::base::{Piece, excerpt, plural};
 use crate::dialect::{Delimiter, Findings, MAX_FIELDS, Marks, SPACED_QUOTE, Scanner};
 use crate::schema::Schema;
@@ -74,6 +75,11 @@ impl RowIndex {
     ) -> Result<()> {
         let (width, marks) = (schema.width, self.scanned.offsets());
         let (mut first, mut next_line, mut crlf_rows) = (0, 0, 0);
+        // Only a row with too few fields, or with the only one, can have another delimiter.
+        let is_doubtful = schema.is_detected && !(width == 1 && schema.rest);
+        let checks_all = is_doubtful
+            && schema.dialect.delimiter == Delimiter::Absent
+            && Delimiter::DETECTABLE.iter().any(|&byte| memchr(byte, block.text.bytes()).is_some());
         self.tidied.clear();
         for _ in 0..found.rows {
             let text = block.text.bytes();
@@ -116,6 +122,13 @@ impl RowIndex {
 
             if rules.skip_empty_rows && row.len() < starts.len() {
                 continue;
+            }
+            let is_skipped = rules.skip_bad_rows && starts.len() < rules.least_fields;
+            if (checks_all || (is_doubtful && starts.len() < width && !is_skipped))
+                && let Some(rival) = schema.dialect.rival_delimiter(row, starts.len(), width)
+            {
+                let fault = OtherDelimiter::new(row, rival, schema.dialect, schema.role);
+                return Err(Error::new(fault).context(block.place(line)));
             }
             let end = start + row.len();
             if starts.len() == width || (schema.rest && starts.len() > width) {
@@ -184,16 +197,16 @@ fn misfit(row: &[u8], fields: usize, schema: &Schema, rules: &RowRules) -> Strin
         plural(fields, "field"),
         schema.dialect.delimiter
     );
-    let (width, side) = (schema.width, schema.side);
+    let (width, flag) = (schema.width, schema.role.flag_prefix());
     if fields < width {
         format!(
             "{has}, so it lacks the key in field {}. Mend the row, or give --bad-rows skip to \
-             count and drop such rows, or --{side}-skip-rows N if it is a title.",
+             count and drop such rows, or {flag}skip-rows N if it is a title.",
             rules.least_fields
         )
     } else if fields > MAX_FIELDS {
         format!(
-            "the row has more than the limit of {MAX_FIELDS} fields. Give --{side}-fields N to take \
+            "the row has more than the limit of {MAX_FIELDS} fields. Give {flag}fields N to take \
              the rest of the row as one field."
         )
     } else if schema.dialect.has_spaced_quote(row) {
@@ -201,20 +214,20 @@ fn misfit(row: &[u8], fields: usize, schema: &Schema, rules: &RowRules) -> Strin
     } else if fills_unnamed(fields, schema) {
         format!(
             "{has}, but the first rows have {width} and then only delimiters. If those start fields \
-             without names, give --{side}-fields {}; otherwise mend the row.",
+             without names, give {flag}fields {}; otherwise mend the row.",
             width + schema.trailing
         )
     } else if schema.trailing == 0
         && schema.dialect.split_fields(schema.dialect.without_trailing(row), None).len() <= width
     {
         format!(
-            "{has}, but its side has {width}. Mend the row, or give --{side}-trailing-delimiter if a \
+            "{has}, but its side has {width}. Mend the row, or give {flag}trailing-delimiter if a \
              delimiter at a row's end starts no field."
         )
     } else {
         format!(
             "{has}, but its side has {width}. Quote fields that hold the delimiter, give \
-             --{side}-fields N to set the width (the last field takes the rest of the row), or \
+             {flag}fields N to set the width (the last field takes the rest of the row), or \
              give --bad-rows skip to count and drop such rows."
         )
     }

@@ -1,6 +1,11 @@
 //! Recognises files that are not delimited text, so that they are refused by name.
 
 use anyhow::{Result, bail};
+use serde::de::IgnoredAny;
+
+use crate::codec::Codec;
+use crate::dialect::Delimiter;
+use crate::schema::TableSpec;
 
 const EXPORT: &str = "Export it as CSV or TSV first.";
 const UNPACK: &str = "Decompress it first. (A file is decompressed for you if its name ends in \
@@ -44,6 +49,7 @@ pub const BOM: &[u8] = b"\xef\xbb\xbf";
 /// How much of a file [`refuse_binary`] looks at.
 pub const HEAD_BYTES: usize = 512;
 
+/// Fails if `head`, the start of the file `origin`, is that of a known binary format.
 pub fn refuse_binary(origin: &str, head: &[u8]) -> Result<()> {
     let head = &head[..head.len().min(HEAD_BYTES)];
     if let Some(encoding) = wide_encoding(head) {
@@ -65,6 +71,55 @@ pub fn refuse_binary(origin: &str, head: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// Fails if `text`, the first rows of the file `origin`, is JSON, XML or HTML.
+pub fn refuse_markup(origin: &str, text: &[u8], table: &TableSpec) -> Result<()> {
+    let text = text.trim_ascii_start();
+    let starts_with = |tag: &str| {
+        text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
+    };
+    // Such options ask for whole lines, or for fields that may each be a document.
+    let is_meant = table.fields == Some(1)
+        || table.delimiter.is_some_and(|delimiter| delimiter != Delimiter::Byte(b','));
+    let format = match text {
+        _ if is_meant => return Ok(()),
+        [b'{' | b'[', ..] if is_json(text) => "JSON",
+        _ if starts_with("<?xml ") => "XML",
+        _ if starts_with("<!doctype html") || starts_with("<html>") || starts_with("<html ") => {
+            "HTML"
+        }
+        _ => return Ok(()),
+    };
+    bail!(
+        "{origin} is {format}, not delimited text. {EXPORT} To take each line as one field, give \
+         {}delimiter none.",
+        table.role.flag_prefix()
+    )
+}
+
+/// Whether `text` starts with a JSON value that has a string in it and its lines to itself.
+fn is_json(text: &[u8]) -> bool {
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+    let (value, after) = match values.next() {
+        Some(Ok(_)) => text.split_at(values.byte_offset()),
+        // The value goes on beyond the first rows.
+        Some(Err(error)) if error.is_eof() => (text, &[][..]),
+        _ => return false,
+    };
+    let rest_of_line = after.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    value.contains(&b'"') && rest_of_line.iter().all(|byte| b" \r".contains(byte))
+}
+
+/// The format that a file's name promises, if that is not plain delimited text.
+pub fn promised_format(name: &[u8]) -> Option<String> {
+    const OTHERS: [&str; 8] = ["json", "jsonl", "ndjson", "xml", "xls", "tar", "tgz", "zstd"];
+    let name = String::from_utf8_lossy(name).to_lowercase();
+    let binary = BINARY.iter().flat_map(|(_, endings, ..)| *endings).copied();
+    let known = binary.chain(Codec::ALL.map(Codec::suffix)).map(|ending| &ending[1..]);
+    let (_, suffix) = name.rsplit_once('.')?;
+    known.chain(OTHERS).any(|ending| ending == suffix).then(|| format!(".{suffix}"))
+}
+
+/// Fails if `name` has the suffix of a known binary format.
 pub fn refuse_by_name(name: &str) -> Result<()> {
     match BINARY.iter().find(|(_, endings, ..)| endings.iter().any(|ending| name.ends_with(ending)))
     {

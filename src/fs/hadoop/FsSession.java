@@ -1,23 +1,23 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
-import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.EOFException;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PrintStream;
-import java.util.Arrays;
+import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FsShell;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
 /**
- * Runs any number of `hadoop fs` commands in one JVM, until stdin ends. session.rs is the other
+ * Makes any number of file system calls in one JVM, until stdin ends. session.rs is the other
  * end and describes the protocol. After a change, run scripts/session-jar.
  */
 public class FsSession {
@@ -62,26 +62,61 @@ public class FsSession {
     }
   }
 
-  private void serve(String[] words, ByteArrayOutputStream reply) throws Exception {
+  private void serve(String[] words, ByteArrayOutputStream reply) throws IOException {
+    if (words[0].equals("read")) {
+      reply.write(chunk, 0, Math.max(0, streams.get(words[1]).read(chunk)));
+    } else if (words[0].equals("close")) {
+      streams.remove(words[1]).close();
+    } else {
+      Path path = new Path(words[1]);
+      serve(words, path.getFileSystem(conf), path, reply);
+    }
+  }
+
+  private void serve(String[] words, FileSystem fs, Path path, ByteArrayOutputStream reply)
+      throws IOException {
     switch (words[0]) {
+      case "status":
+        try {
+          describe(fs.getFileStatus(path), reply);
+        } catch (FileNotFoundException absent) {
+          // An empty reply says so.
+        }
+        break;
+      case "list":
+        for (FileStatus child : fs.listStatus(path)) {
+          describe(child, reply);
+        }
+        break;
+      case "resolve":
+        reply.write(fs.resolvePath(fs.makeQualified(path)).toString().getBytes(UTF_8));
+        break;
       case "open":
-        Path path = new Path(words[2]);
-        streams.put(words[1], path.getFileSystem(conf).open(path));
+        streams.put(words[2], fs.open(path));
         break;
-      case "read":
-        reply.write(chunk, 0, Math.max(0, streams.get(words[1]).read(chunk)));
+      case "create":
+        try (OutputStream file = fs.create(path, false)) {
+          file.write(words[2].getBytes(UTF_8));
+        }
         break;
-      case "close":
-        streams.remove(words[1]).close();
+      case "rename":
+        // Onto a folder that exists, Hadoop would move it inside.
+        Path target = new Path(words[2]);
+        if (fs.exists(target) || !fs.rename(path, target)) {
+          throw new IOException("cannot rename " + path + " to " + target);
+        }
+        break;
+      case "delete":
+        fs.delete(path, true);
         break;
       default:
-        ByteArrayOutputStream complaints = new ByteArrayOutputStream();
-        System.setIn(new ByteArrayInputStream(words[1].getBytes(UTF_8)));
-        System.setOut(new PrintStream(reply, true, "UTF-8"));
-        System.setErr(new PrintStream(complaints, true, "UTF-8"));
-        if (new FsShell(conf).run(Arrays.copyOfRange(words, 2, words.length)) != 0) {
-          throw new IOException(complaints.toString("UTF-8"));
-        }
+        throw new IOException("unknown request " + words[0]);
     }
+  }
+
+  private static void describe(FileStatus entry, OutputStream reply) throws IOException {
+    String kind = entry.isDirectory() ? "d " : "f ";
+    String numbers = entry.getLen() + " " + entry.getModificationTime() + " ";
+    reply.write((kind + numbers + entry.getPath().getName() + "\0").getBytes(UTF_8));
   }
 }

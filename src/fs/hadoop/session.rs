@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Mutex;
 
-use anyhow::{Context, Error, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, ensure};
 
 use crate::base::{lock, printable};
-use crate::fs::location::widen_pipe;
+use crate::fs::local::widen_pipe;
 
 /// Built ahead, so that installing needs no JDK. A test holds it to its source.
 const JAR: &[u8] = include_bytes!("session.jar");
@@ -24,11 +24,17 @@ const CLASS: &str = "FsSession";
 /// A site's scripts may print other lines before it.
 const GREETING: &[u8] = b"mrjoin-session";
 /// For a JVM whose work is over before its slower compiler would pay off.
-pub const QUICK_START: &str = "-XX:TieredStopAtLevel=1";
+const QUICK_START: &str = "-XX:TieredStopAtLevel=1";
 
 /// The JVM ends with its stdin, and so with this process, however that ends.
 static SESSION: Mutex<Option<Session>> = Mutex::new(None);
 
+/// A failure of the client or of the cluster behind it. Another attempt may succeed.
+#[derive(Debug, thiserror::Error)]
+#[error("Hadoop's client {0}")]
+pub struct ClientError(String);
+
+/// How the JVM is started.
 enum Launcher {
     Hadoop(PathBuf),
     /// A task has Java and Hadoop's class path, but may lack the `hadoop` command.
@@ -52,11 +58,7 @@ impl Launcher {
         let (Self::Hadoop(program) | Self::Java(program)) = self;
         let mut command = Command::new(program);
         if let Self::Hadoop(_) = self {
-            let options = env::var("HADOOP_CLIENT_OPTS").unwrap_or_default();
-            command
-                .env("HADOOP_CLIENT_OPTS", format!("{QUICK_START} {options}"))
-                .arg("jar")
-                .arg(jar);
+            command.env("HADOOP_CLIENT_OPTS", client_options("")).arg("jar").arg(jar);
             // In a group of its own, it outlives Ctrl-C and can clean up.
             command.process_group(0);
         } else {
@@ -75,6 +77,12 @@ impl Launcher {
     }
 }
 
+/// `HADOOP_CLIENT_OPTS` for a JVM that we start: our options, `more`, and then the user's.
+pub fn client_options(more: &str) -> String {
+    format!("{QUICK_START} {more} {}", env::var("HADOOP_CLIENT_OPTS").unwrap_or_default())
+}
+
+/// Whether this machine has a Hadoop client.
 pub fn is_available() -> bool {
     Launcher::find().is_some()
 }
@@ -140,7 +148,7 @@ impl Session {
             child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         let mut said = Vec::new();
         let _ = stderr.rewind().and_then(|()| stderr.read_to_end(&mut said));
-        anyhow!("Hadoop's client has ended ({status}): {}", last_line(&said))
+        ClientError(format!("has ended ({status}): {}", last_line(&said))).into()
     }
 }
 
@@ -150,14 +158,18 @@ fn last_line(text: &[u8]) -> String {
     printable(line.unwrap_or_default())
 }
 
-/// Replaces `answer`.
+/// Sends `words` to the JVM, which is started if need be, and puts its reply in `answer`.
 pub fn request(words: &[&str], answer: &mut Vec<u8>) -> Result<()> {
     let mut slot = lock(&SESSION);
-    // One that has died during a long job is replaced. Its open files then fail.
-    slot.take_if(|session| words[0] == "fs" && !matches!(session.child.try_wait(), Ok(None)));
+    // A JVM that has died during a long job is replaced, but not for the files that it had open.
+    if matches!(words[0], "read" | "close") {
+        ensure!(slot.is_some(), ClientError("has ended".into()));
+    } else {
+        slot.take_if(|session| !matches!(session.child.try_wait(), Ok(None)));
+    }
     let mut session = slot.take().map_or_else(Session::start, Ok)?;
     let Ok(succeeded) = session.exchange(words, answer) else { return Err(session.last_words()) };
     *slot = Some(session);
-    ensure!(succeeded, "Hadoop's client failed: {}", last_line(answer));
+    ensure!(succeeded, ClientError(format!("failed: {}", last_line(answer))));
     Ok(())
 }

@@ -4,21 +4,23 @@ use std::cmp::Ordering;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::thread::Scope;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 
-use super::rule::Rule;
-use crate::base::Piece;
+use super::rule::{ALIKE, Rule};
+use crate::base::{Error, NotMergeable, Piece, Side};
 use crate::format::text::Block;
-use crate::join::{Batch, BatchDecoder, Counts, Settings};
+use crate::join::{Batch, BatchDecoder, Counts, JoinSpec};
 use crate::schema::{KeyRules, is_number};
-use crate::source::FileSource;
-use crate::streaming::Remedy;
+use crate::source::Source;
 
 /// How many batches a reading thread may be ahead.
 const AHEAD: usize = 8;
 
+/// Reads one side's batches, and fails at a key that is out of order or in the wrong part.
 pub struct Checker<'a> {
-    source: FileSource,
+    source: &'a mut dyn Source,
+    step: usize,
+    side: Side,
     decoder: &'a BatchDecoder,
     rule: &'a Rule,
     block: Block,
@@ -26,8 +28,23 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(source: FileSource, decoder: &'a BatchDecoder, rule: &'a Rule) -> Self {
-        Self { source, decoder, rule, block: Block::default(), last_key: Vec::new() }
+    /// `source` is `side` of the join `spec`.
+    pub fn new(
+        source: &'a mut dyn Source,
+        decoder: &'a BatchDecoder,
+        rule: &'a Rule,
+        spec: &JoinSpec,
+        side: Side,
+    ) -> Self {
+        Self {
+            source,
+            step: spec.earlier_steps.len(),
+            side,
+            decoder,
+            rule,
+            block: Block::default(),
+            last_key: Vec::new(),
+        }
     }
 
     /// Fills `batch`, or returns `None` at the side's end.
@@ -39,73 +56,40 @@ impl<'a> Checker<'a> {
         let mut last = Piece::new(&self.last_key);
         for (row, key) in batch.keys().iter().enumerate().filter(|(_, key)| !key.is_empty()) {
             if key.compare(last) == Ordering::Less {
-                return Err(out_of_order(
-                    &self.decoder.keys,
-                    &self.mend(),
-                    last.bytes(),
-                    key.bytes(),
-                )
-                .context(batch.rows().place(row)));
+                let rules = &self.decoder.keys;
+                let cause = format!(
+                    "the input is not sorted: the key {} comes after {}",
+                    rules.show(key.bytes()),
+                    rules.show(last.bytes())
+                );
+                return Err(self.fault(
+                    batch,
+                    row,
+                    cause,
+                    how_to_sort(rules, last.bytes(), key.bytes()),
+                ));
             }
             last = key;
         }
         self.last_key = last.bytes().to_vec();
-        self.rule.check(batch, &self.decoder.keys, || self.mend())?;
-        Ok(Some(counts))
+        match self.rule.first_misplaced(batch, &self.decoder.keys) {
+            Some((row, cause)) => Err(self.fault(batch, row, cause, ALIKE)),
+            None => Ok(Some(counts)),
+        }
     }
 
-    /// The command that sorts and divides this side as a merge needs it.
-    fn mend(&self) -> String {
-        let (schema, rules) = (&self.source.schema, &self.decoder.keys);
-        let table = self.source.table();
-        let mut settings = Settings::default();
-        let key = self.decoder.key_fields().iter().map(|field| (field + 1).to_string());
-        settings.set("key", vec![key.collect::<Vec<_>>().join(",").into()]);
-        let values = [
-            ("delimiter", table.delimiter.map(|delimiter| delimiter.to_string().into())),
-            ("fields", table.fields.map(|count| count.to_string().into())),
-            ("skip-rows", (table.skip_rows > 0).then(|| table.skip_rows.to_string().into())),
-            (
-                "columns",
-                table.columns.as_ref().filter(|_| !schema.verbatim).map(|names| names.join(&b',')),
-            ),
-        ];
-        for (name, value) in values.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-            settings.set(name, vec![value]);
-        }
-        if !rules.nulls.is_empty() {
-            settings.set("null", rules.nulls.clone());
-        }
-        let flags = [
-            ("header", schema.header_row.is_some()),
-            ("no-quotes", table.no_quotes),
-            ("trailing-delimiter", table.trailing),
-            ("skip-empty-rows", table.skip_empty_rows),
-            ("numeric", rules.numeric),
-            ("ignore-case", rules.ignore_case),
-            ("trim", rules.trim),
-            ("match-nulls", rules.match_nulls),
-        ];
-        flags
-            .iter()
-            .filter(|(_, is_set)| *is_set)
-            .for_each(|(name, _)| settings.set(name, Vec::new()));
-        let input = if self.source.name == "stdin" { "-" } else { &self.source.name };
-        let engine = if input.contains("://") { " --engine hadoop" } else { "" };
-        format!(
-            "This mends it, with the same --parts for both sides: mrjoin prepare {} {}{engine} --output {}-prepared",
-            shlex::try_quote(input).unwrap_or_default(),
-            settings.to_words().join(" "),
-            schema.side
-        )
+    fn fault(&self, batch: &Batch, row: usize, cause: String, fix: &str) -> anyhow::Error {
+        let facts = NotMergeable { step: self.step, side: self.side, cause, fix: fix.into() };
+        anyhow::Error::from(Error::NotMergeable(facts)).context(batch.rows().place(row))
     }
 }
 
-fn out_of_order(rules: &KeyRules, mend: &str, before: &[u8], key: &[u8]) -> Error {
+/// The advice for a side in which `key` wrongly follows `before`.
+fn how_to_sort(rules: &KeyRules, before: &[u8], key: &[u8]) -> &'static str {
     let (earlier, later) = (rules.values_of(before), rules.values_of(key));
     let differing = earlier.iter().zip(&later).find(|(earlier, later)| earlier != later);
     let numeric = KeyRules { numeric: true, ..rules.clone() };
-    let fix = match differing {
+    match differing {
         _ if rules.numeric => {
             "With --numeric, sort with `LC_ALL=C sort -n` by the key fields, numbers before other text."
         }
@@ -122,12 +106,7 @@ fn out_of_order(rules: &KeyRules, mend: &str, before: &[u8], key: &[u8]) -> Erro
         _ => {
             "Sort by the bytes of the key fields, not by a locale's rules: `LC_ALL=C sort -t DELIMITER -kN,N`."
         }
-    };
-    Remedy::AnotherStrategy.because(format!(
-        "the input is not sorted: the key {} comes after {}. {fix} {mend}",
-        rules.show(key),
-        rules.show(before)
-    ))
+    }
 }
 
 enum Supply<'a> {
@@ -142,14 +121,7 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub fn start(
-        scope: &'a Scope<'a, '_>,
-        source: FileSource,
-        decoder: &'a BatchDecoder,
-        rule: &'a Rule,
-        threaded: bool,
-    ) -> Self {
-        let mut checker = Checker::new(source, decoder, rule);
+    pub fn start(scope: &'a Scope<'a, '_>, mut checker: Checker<'a>, threaded: bool) -> Self {
         if !threaded {
             return Self { supply: Some(Supply::Inline(checker.into())), batch: Batch::default() };
         }

@@ -7,18 +7,17 @@ use anyhow::{Result, bail};
 
 use crate::base::Side;
 use crate::dialect::Delimiter;
-use crate::join::fields::Fields;
-use crate::join::{Batch, JoinSpec};
+use crate::join::{Batch, Fields, JoinSpec};
 use crate::schema::{KeyRules, Schema};
-use crate::source::{MANIFEST, Manifest};
+use crate::source::{MANIFEST, TableFiles};
 use crate::strategy::partitioned::bucket_of;
-use crate::streaming::Remedy;
 use crate::streaming::partitioner::{java_hash, partition_of};
 
 pub const ALIKE: &str = "Both sides must be partitioned alike: by key ranges, or as --layout says.";
 
 /// How rows were dealt to parts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Partitioning {
     #[default]
     Ranges,
@@ -31,18 +30,40 @@ pub enum Partitioning {
 }
 
 impl Partitioning {
-    pub fn parse(text: &[u8]) -> Result<Self> {
-        Ok(match text {
-            b"range" => Self::Ranges,
-            b"hash" => Self::Hash,
-            b"keyfield" => Self::KeyField,
-            b"prepared" => Self::Prepared,
-            _ => bail!("give range, hash, keyfield or prepared"),
-        })
-    }
+    /// All of them.
+    pub const ALL: [Self; 4] = [Self::Ranges, Self::Hash, Self::KeyField, Self::Prepared];
 
+    /// Its name in `--layout`.
     pub fn name(self) -> &'static str {
         ["range", "hash", "keyfield", "prepared"][self as usize]
+    }
+
+    /// [`Partitioning::Prepared`] if `mrjoin prepare` wrote both sides. Fails if it did so for
+    /// another join.
+    pub fn of_manifests(
+        files: [&TableFiles; 2],
+        sides: &[Fields; 2],
+        spec: &JoinSpec,
+    ) -> Result<Option<Self>> {
+        let [Some(left), Some(right)] = files.map(TableFiles::prepared) else { return Ok(None) };
+        for (side, own) in [(Side::Left, left), (Side::Right, right)] {
+            let problem = match own {
+                _ if !own.serves(&sides[side].key, &spec.keys) => {
+                    "was prepared for another key, or with other options that compare keys"
+                }
+                _ if own.parts != files[side].files.len() => {
+                    "does not have all of the parts that it was prepared with"
+                }
+                _ if left.parts != right.parts => {
+                    "was prepared with other --parts than the other side"
+                }
+                _ => continue,
+            };
+            bail!(
+                "the {side} side {problem}, says its {MANIFEST}. Run `mrjoin prepare` on it with this join's options."
+            );
+        }
+        Ok(Some(Self::Prepared))
     }
 
     /// The rule for part `number` of `count`, unless it takes the neighbours' keys to know it.
@@ -55,33 +76,6 @@ impl Partitioning {
             Self::Ranges => Rule::Any,
             by => Rule::Partition { by, separator, number, count },
         }
-    }
-
-    /// What the sides' manifests say, once they are seen to fit the join and each other.
-    pub fn of_manifests(
-        manifests: [Option<&Manifest>; 2],
-        sides: &[Fields; 2],
-        parts: [usize; 2],
-        spec: &JoinSpec,
-    ) -> Result<Option<Self>> {
-        let prepared = manifests.map(|manifest| manifest?.prepared.as_ref());
-        let [Some(left), Some(right)] = prepared else { return Ok(None) };
-        for (side, own) in [(Side::Left, left), (Side::Right, right)] {
-            let problem = match own {
-                _ if own.key != sides[side].key || own.rules != spec.keys => {
-                    "was prepared for another key, or with other options that compare keys"
-                }
-                _ if own.parts != parts[side] => {
-                    "does not have all of the parts that it was prepared with"
-                }
-                _ if left.parts != right.parts => {
-                    "was prepared with other --parts than the other side"
-                }
-                _ => continue,
-            };
-            return Err(Remedy::AnotherStrategy.because(format!("the {side} side {problem}, says its {MANIFEST}. Run `mrjoin prepare` on it with this join's options.")));
-        }
-        Ok(Some(Self::Prepared))
     }
 }
 
@@ -106,72 +100,39 @@ pub enum Rule {
 }
 
 impl Rule {
-    /// `batch` is sorted.
-    pub fn check(&self, batch: &Batch, rules: &KeyRules, mend: impl Fn() -> String) -> Result<()> {
-        let mut keys = batch
-            .keys()
-            .iter()
-            .map(|key| key.bytes())
-            .enumerate()
-            .filter(|(_, key)| !key.is_empty());
-        let fault = |row: usize, key: &[u8], problem: String| {
-            Err(Remedy::AnotherStrategy.because(format!(
-                "{}: the key {} {problem}. {ALIKE} {}",
-                batch.rows().place(row),
-                rules.show(key),
-                mend()
-            )))
-        };
-        match self {
-            Self::Any => {}
-            Self::Between { least, next } => {
-                for (row, key) in keys {
-                    if let Some((least, file)) =
-                        least.as_ref().filter(|(least, _)| key < least.as_slice())
-                    {
-                        return fault(
-                            row,
-                            key,
-                            format!("is less than {}, which {file} starts with", rules.show(least)),
-                        );
-                    }
-                    if let Some((next, file)) =
-                        next.as_ref().filter(|(next, _)| key >= next.as_slice())
-                    {
-                        return fault(
-                            row,
-                            key,
-                            format!(
-                                "reaches into the next part: {file} starts with {}",
-                                rules.show(next)
-                            ),
-                        );
-                    }
-                }
-            }
+    /// The first row of `batch` whose key belongs in another part, and the reason.
+    pub fn first_misplaced(&self, batch: &Batch, rules: &KeyRules) -> Option<(usize, String)> {
+        let keys = batch.keys().iter().map(|key| key.bytes()).enumerate();
+        let mut keys = keys.filter(|(_, key)| !key.is_empty());
+        let (row, key, problem) = match self {
+            Self::Any => return None,
+            Self::Between { least, next } => keys.find_map(|(row, key)| match (least, next) {
+                (Some((least, file)), _) if key < least.as_slice() => Some((
+                    row,
+                    key,
+                    format!("is less than {}, which {file} starts with", rules.show(least)),
+                )),
+                (_, Some((next, file))) if key >= next.as_slice() => Some((
+                    row,
+                    key,
+                    format!("reaches into the next part: {file} starts with {}", rules.show(next)),
+                )),
+                _ => None,
+            })?,
             &Self::Partition { by, separator, number, count } => {
-                let partition = |key: &[u8]| match by {
+                let seed = (by == Partitioning::Hash).into();
+                let part_of = |key: &[u8]| match by {
                     Partitioning::Prepared => bucket_of(key, count),
-                    _ => partition_of(
-                        java_hash(
-                            (by == Partitioning::Hash).into(),
-                            &rules.text_of(key, separator),
-                        ),
-                        count,
-                    ),
+                    _ => partition_of(java_hash(seed, &rules.text_of(key, separator)), count),
                 };
-                if let Some((row, key)) = keys.find(|(_, key)| partition(key) != number) {
-                    return fault(
-                        row,
-                        key,
-                        format!(
-                            "belongs in part {} of {count}, not in part {number}",
-                            partition(key)
-                        ),
-                    );
-                }
+                let (row, key) = keys.find(|(_, key)| part_of(key) != number)?;
+                (
+                    row,
+                    key,
+                    format!("belongs in part {} of {count}, not in part {number}", part_of(key)),
+                )
             }
-        }
-        Ok(())
+        };
+        Some((row, format!("the key {} {problem}", rules.show(key))))
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result};
 use super::routes::hash_of;
 use crate::base::{Side, ordered};
 use crate::join::{Batch, BatchDecoder, Context, JoinSpec};
-use crate::source::FileSource;
+use crate::source::Source;
 
 /// With its version. The words follow, little-endian.
 const MAGIC: &[u8; 16] = b"mrjoin-bloom/1\n\0";
@@ -31,12 +31,12 @@ impl Bloom {
 
     /// Reads all of the right side.
     pub fn of_side(
-        mut source: FileSource,
+        source: &mut dyn Source,
         keys: u64,
         spec: &JoinSpec,
         context: &Context,
     ) -> Result<Self> {
-        let decoder = BatchDecoder::of_keys(spec, Side::Right, &source.schema, context)?;
+        let decoder = BatchDecoder::of_keys(spec, Side::Right, source.schema(), context)?;
         let filter = Self::new(keys);
         let insert =
             |batch: &mut Batch, block: &mut _, (): &mut (), _: &mut ordered::Deliver<()>| {

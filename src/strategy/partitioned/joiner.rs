@@ -9,11 +9,9 @@ use super::scatter::excerpt_fields;
 use super::store::Store;
 use crate::base::{Buffer, Piece, Side, lock};
 use crate::format::text::Block;
-use crate::hints::{KeySamples, Misses};
-use crate::join::fields::Fields;
-use crate::join::group::GroupJoiner;
 use crate::join::{
-    Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinCounters, JoinSpec, OutputBuffer,
+    Batch, BatchDecoder, Context, Count, Counts, Emitter, Fields, GroupJoiner, JoinCounters,
+    JoinSpec, KeySamples, Misses, Outcome, OutputBuffer,
 };
 use crate::sort::{ByteOrder, Sorter};
 use crate::strategy::hash_join;
@@ -180,7 +178,7 @@ impl<'a> BucketJoiner<'a> {
     ) -> Result<Counts> {
         let mut counts = Counts::default();
         while self.next(Side::Left, lefts, desk)? {
-            counts += hash_join::join(&desk.batch, table, emitter, &self.misses, out)?;
+            counts += hash_join::probe(&desk.batch, table, emitter, &self.misses, out)?;
         }
         counts += hash_join::finish(table, emitter, out)?;
         counts[Count::DuplicateKeys] = table.repeated_rows();
@@ -246,9 +244,10 @@ impl<'a> BucketJoiner<'a> {
         Ok((joiner.counts, rows[Side::Right]))
     }
 
-    pub fn hints(self, counters: &JoinCounters) -> Vec<String> {
+    /// What is known once all buckets are joined.
+    pub fn outcome(self, counters: &JoinCounters) -> Outcome {
         let mut samples = self.samples.into_inner().expect("no thread panicked");
         samples.add_misses(&lock(&self.misses));
-        samples.hints(self.spec, &self.sides, counters, <[u8]>::to_vec)
+        Outcome { sides: self.sides, counts: counters.totals(), keys: samples, table: None }
     }
 }

@@ -8,11 +8,8 @@ use super::routes::Routes;
 use super::scatter::{Filter, Scatter, scatter};
 use super::store::Store;
 use crate::base::{Buffer, Side, ordered};
-use crate::join::{BatchDecoder, Context, Count, JoinCounters, JoinSpec, OutputBuffer};
-use crate::source::FileSource;
-
-/// Takes output rows for the part with this number, and leaves the buffer empty. Numbers ascend.
-pub type Parts<'a> = dyn FnMut(usize, &mut Buffer) -> Result<()> + Send + 'a;
+use crate::join::{Context, Count, Emitter, JoinCounters, JoinSpec, Outcome, OutputBuffer, Sink};
+use crate::source::Source;
 
 /// How the rows are to be divided. None of it changes which rows are written.
 #[derive(Clone, Debug, Default)]
@@ -28,14 +25,14 @@ pub struct PartitionPlan {
     pub held_bytes: u64,
 }
 
-/// Returns the closing hints.
+/// Joins the two sources, and gives each reducer's rows to a part of `sink`.
 pub fn run(
-    [left, right]: [&mut FileSource; 2],
+    [left, right]: [&mut dyn Source; 2],
     spec: &JoinSpec,
     division: &PartitionPlan,
     context: &Context,
-    parts: &mut Parts,
-) -> Result<Vec<String>> {
+    sink: &mut dyn Sink,
+) -> Result<Outcome> {
     // A bucket's table should fit a core's cache, but filling many buckets at once does not.
     let homes = (division.held_bytes / (512 << 10))
         .clamp(8, 512)
@@ -44,7 +41,7 @@ pub fn run(
     let routes =
         &Routes::new(spec, division.reducers, homes as usize, &division.hot_keys, division.sorted)
             .cut_at(&division.sampled_keys, homes as usize);
-    let (sides, emitter) = BatchDecoder::plan(spec, [&left.schema, &right.schema], context)?;
+    let (sides, emitter) = Emitter::resolve(spec, [left.schema(), right.schema()], context)?;
     let counters = JoinCounters::new(spec, context.reporter);
     counters.announce(&Count::OF_BOTH_SIDES);
 
@@ -73,9 +70,7 @@ pub fn run(
         (context.memory - for_store) / 3 * 2 / threads as u64,
         context,
     );
-    let mut header = Buffer::default();
-    joiner.emitter.write_header(context, &mut header);
-    parts(0, &mut header)?;
+    sink.start(&joiner.emitter.schema)?;
     let mut buckets = (0..routes.reducers)
         .flat_map(|reducer| (reducer..routes.buckets()).step_by(routes.reducers));
     ordered::run(
@@ -101,7 +96,10 @@ pub fn run(
             )?);
             Ok(())
         },
-        |(part, rows)| parts(*part, rows),
+        |(part, rows)| {
+            sink.select_part(*part);
+            sink.write(rows)
+        },
     )?;
-    Ok(joiner.hints(&counters))
+    Ok(joiner.outcome(&counters))
 }

@@ -14,6 +14,6 @@ mod store;
 mod transport;
 
 pub use bloom::Bloom;
-pub use local::{PartitionPlan, Parts, run};
+pub use local::{PartitionPlan, run};
 pub use routes::{Routes, bucket_of};
-pub use transport::{reduce_blocks, tag_blocks};
+pub use transport::{BlockOptions, reduce_blocks, tag_blocks};

@@ -1,15 +1,14 @@
 //! Deals a side's rows into buckets.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::bloom::Bloom;
 use super::routes::{Routes, hash_of, home};
 use crate::base::{Buffer, Piece, Side, ordered};
 use crate::format::text::Block;
-use crate::join::fields::Fields;
-use crate::join::{Batch, BatchDecoder, Context, Count, Counts, JoinCounters, JoinSpec};
-use crate::source::FileSource;
+use crate::join::{Batch, BatchDecoder, Context, Count, Counts, Fields, JoinCounters, JoinSpec};
+use crate::source::Source;
 
 /// Large enough that the cost of a record to Hadoop's JVM vanishes.
 const CHUNK_BYTES: usize = 32 << 10;
@@ -25,9 +24,15 @@ pub fn excerpt_fields(fields: &Fields) -> Vec<usize> {
     kept
 }
 
+/// What is done with a Bloom filter of the right keys as a side's rows pass.
 pub enum Filter<'a> {
+    /// There is no filter.
     None,
+    /// Each right key is added.
     Fill(&'a Bloom),
+    /// Each right key must be in it already. Otherwise it would drop left rows that match.
+    Verify(&'a Bloom),
+    /// Left rows whose key is not in it are dropped.
     Test(&'a Bloom),
 }
 
@@ -72,7 +77,7 @@ impl<'a> Scatter<'a> {
     ) -> Result<()> {
         *counts = self.decoder.decode(block, batch)?;
         let routes = self.routes;
-        let mut filtered = 0;
+        let (mut filtered, mut unknown) = (0, None);
         targets.clear();
         targets.extend(batch.keys().iter().enumerate().map(|(row, key)| {
             if key.is_empty() {
@@ -85,6 +90,9 @@ impl<'a> Scatter<'a> {
             let hash = hash_of(key.bytes());
             match self.filter {
                 Filter::Fill(filter) => filter.insert(hash),
+                Filter::Verify(filter) if !filter.may_contain(hash) => {
+                    _ = unknown.get_or_insert(row)
+                }
                 Filter::Test(filter) if !filter.may_contain(hash) => {
                     filtered += 1;
                     return DROPPED;
@@ -96,6 +104,15 @@ impl<'a> Scatter<'a> {
                 Err(_) => routes.home_of(key, hash) as u32,
             }
         }));
+        if let Some(row) = unknown {
+            bail!(
+                "{}: the right key {} is not in the Bloom filter, which would drop left rows that \
+                 match. It was made from other rows or with other key options. Make it again with \
+                 `mrjoin bloom`, from this right side and with this join's options.",
+                batch.rows().place(row),
+                self.decoder.keys.show(batch.keys().get(row).bytes())
+            );
+        }
         counts[Count::Filtered] = filtered;
         counts[Count::unmatched(self.side)] =
             targets.iter().filter(|&&target| target == DROPPED).count() as u64;
@@ -172,7 +189,7 @@ impl Dealer<'_> {
 
 /// Reads `source` once, and ships its rows as each of `scatters` says. There are two for a self-join.
 pub fn scatter(
-    source: &mut FileSource,
+    source: &mut dyn Source,
     scatters: &[Scatter],
     counters: &JoinCounters,
     context: &Context,

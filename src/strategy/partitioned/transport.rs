@@ -14,14 +14,10 @@ use super::store::Store;
 use crate::base::{Buffer, Side};
 use crate::format::seqfile::Writable;
 use crate::format::text::MAX_ROW_BYTES;
-use crate::hints;
-use crate::join::fields::Fields;
 use crate::join::{
-    BatchDecoder, Context, Count, JoinCounters, JoinSpec, OutputBuffer, Settings, Sink,
+    Context, Count, Emitter, Fields, JoinCounters, JoinSpec, Outcome, OutputBuffer, Sink,
 };
-use crate::schema::Schema;
-use crate::source::FileSource;
-use crate::strategy::tagged::{Shape, Shapes};
+use crate::strategy::tagged::{JoinOf, Mapper, Mappers, SchemaRecord};
 use crate::streaming::Lines;
 use crate::streaming::partitioner::partition_of;
 
@@ -64,9 +60,19 @@ impl Label {
     }
 }
 
-/// Both steps work this out from the same options.
-fn routes(spec: &JoinSpec, reducers: usize) -> Routes {
-    Routes::new(spec, reducers, (64 * reducers).min(4096), &spec.hot_keys, spec.sorted)
+/// Both steps get the same buckets from this. Only mappers need the hot keys.
+fn routes(spec: &JoinSpec, reducers: usize, hot_keys: &[Vec<Vec<u8>>; 2]) -> Routes {
+    Routes::new(spec, reducers, (64 * reducers).min(4096), hot_keys, spec.sorted)
+}
+
+/// How a mapper deals its rows out.
+pub struct BlockOptions<'a> {
+    /// The job's number of reducers.
+    pub reducers: usize,
+    /// A filter of the right side's keys.
+    pub bloom: Option<&'a Bloom>,
+    /// Keys whose rows on each side are spread over the reducers.
+    pub hot_keys: &'a [Vec<Vec<u8>>; 2],
 }
 
 fn write_record(key: &[u8], value: &[u8], out: &mut Buffer) {
@@ -76,35 +82,30 @@ fn write_record(key: &[u8], value: &[u8], out: &mut Buffer) {
     }
 }
 
-/// Sends `source` as each of `sides`. Returns the closing hints.
+/// Sends the mapper's rows in blocks, and then a schema record to every reducer.
 pub fn tag_blocks(
-    mut source: FileSource,
-    sides: &[Side],
-    settings: &Settings,
-    bloom: Option<&Bloom>,
-    reducers: usize,
+    Mapper { source, sides, spec, flags }: Mapper,
+    BlockOptions { reducers, bloom, hot_keys }: BlockOptions,
     context: &Context,
-    sink: &mut Sink,
-) -> Result<Vec<String>> {
-    let spec = &JoinSpec::new(settings)?;
-    let routes = &routes(spec, reducers);
+    sink: &mut dyn Sink,
+) -> Result<()> {
+    let routes = &routes(spec, reducers, hot_keys);
     let scatters = sides.iter().map(|&side| {
-        let fields =
-            Fields::find(spec, side, &Schema { side: side.name(), ..source.schema.clone() })?;
-        let filter = bloom.filter(|_| side == Side::Left && Routes::can_filter(spec.kind));
+        let fields = Fields::find(spec, side, source.schema())?;
+        let filter = bloom.filter(|_| Routes::can_filter(spec.kind));
         Ok(Scatter::new(
             spec,
             side,
             &fields,
             routes,
-            filter.map_or(Filter::None, Filter::Test),
+            filter.map_or(Filter::None, [Filter::Test, Filter::Verify][side]),
             context,
         ))
     });
     let scatters = scatters.collect::<Result<Vec<_>>>()?;
     let (mut out, mut keys) = (Buffer::default(), vec![[None; 2]; routes.buckets()]);
     scatter(
-        &mut source,
+        source,
         &scatters,
         &JoinCounters::new(spec, context.reporter),
         context,
@@ -113,23 +114,27 @@ pub fn tag_blocks(
             let key = keys[bucket][side]
                 .get_or_insert_with(|| label.key(routes.reducer_of(bucket), reducers));
             write_record(key, &lz4_flex::block::compress_prepend_size(chunk), &mut out);
-            if out.len() >= context.block_bytes { sink(&mut out) } else { Ok(()) }
+            if out.len() >= context.block_bytes { sink.write(&mut out) } else { Ok(()) }
         },
     )?;
     for &side in sides {
-        let shape =
-            Shape { side, schema: source.schema.clone(), settings: settings.clone(), rows: None }
-                .encode();
+        let record = SchemaRecord {
+            side,
+            schema: source.schema().clone(),
+            flags: flags.clone(),
+            rows: None,
+        }
+        .encode();
         for reducer in 0..reducers {
             write_record(
                 &Label { bucket: None, is_left: false }.key(reducer, reducers),
-                shape.as_bytes(),
+                record.as_bytes(),
                 &mut out,
             );
-            sink(&mut out)?;
+            sink.write(&mut out)?;
         }
     }
-    Ok(hints::about_text(&source.schema, &spec.sides[sides[0]].table))
+    Ok(())
 }
 
 /// The reducer's stdin.
@@ -174,31 +179,31 @@ impl<R: Read> Records<R> {
     }
 }
 
-/// Joins the buckets that `input` brings. Returns the closing hints.
+/// Joins the buckets that `input` brings. Returns `None` if it has nothing at all.
 pub fn reduce_blocks(
     input: impl Read,
-    own: &Settings,
+    join_of: &JoinOf,
     reducers: usize,
     context: &Context,
-    sink: &mut Sink,
-) -> Result<Vec<String>> {
+    sink: &mut dyn Sink,
+) -> Result<Option<(JoinSpec, Outcome)>> {
     let mut records =
         Records { stream: Lines::new(input, None), last: Label { bucket: None, is_left: false } };
-    let mut shapes = Shapes::default();
+    let mut mappers = Mappers::default();
     while let Some(Label { bucket: None, .. }) = records.peek()? {
-        shapes.add(Shape::decode(records.take_value()?)?)?;
+        mappers.add(SchemaRecord::decode(records.take_value()?)?)?;
     }
-    if records.peek()?.is_none() && shapes.is_empty() {
-        return Ok(Vec::new());
+    if records.peek()?.is_none() && mappers.is_empty() {
+        return Ok(None);
     }
-    let shapes = shapes.of_job()?;
-    let spec = &Shapes::spec(&shapes, own)?;
-    let routes = &routes(spec, reducers);
-    let (sides, emitter) =
-        BatchDecoder::plan(spec, shapes.each_ref().map(|shape| &shape.schema), context)?;
+    let (join, schemas) = mappers.resolve(join_of)?;
+    let (spec, no_keys) = (&join, Default::default());
+    let routes = &routes(spec, reducers, &no_keys);
+    let (sides, emitter) = Emitter::resolve(spec, schemas.each_ref(), context)?;
     let counters = JoinCounters::new(spec, context.reporter);
     counters.announce(&Count::OF_BOTH_SIDES);
     context.reporter.set_status("joining buckets of rows");
+    sink.start(&emitter.schema)?;
 
     let joiner = BucketJoiner::new(spec, sides, emitter, routes, context.memory / 4 * 3, context);
     let mut rights = Store::new(1, context.memory as usize / 4)?;
@@ -213,10 +218,11 @@ pub fn reduce_blocks(
         }
         let lefts =
             &mut |text: &mut Buffer| records.take_chunk(Label { bucket, is_left: true }, text);
-        let out =
-            &mut OutputBuffer { buffer: &mut buffer, deliver: sink, limit: context.block_bytes };
+        let deliver = &mut |rows: &mut Buffer| sink.write(rows);
+        let out = &mut OutputBuffer { buffer: &mut buffer, deliver, limit: context.block_bytes };
         counters.add(joiner.join(number, (&rights, 0), lefts, &mut desk, out)?);
     }
-    sink(&mut buffer)?;
-    Ok(joiner.hints(&counters))
+    sink.write(&mut buffer)?;
+    let outcome = joiner.outcome(&counters);
+    Ok(Some((join, outcome)))
 }

@@ -4,16 +4,15 @@ use std::cmp::Ordering;
 
 use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
 
-use super::shape::{Shape, Shapes, shipped_fields};
+use super::record::{JoinOf, Mappers, SchemaRecord, shipped_fields};
 use super::wire;
 use super::wire::{KEYLESS, SHAPE};
 use crate::base::{Buffer, Side, excerpt, ordered, plural};
 use crate::dialect::{Delimiter, Dialect};
 use crate::format::text::{Block, BlockReader, RowIndex, RowRules};
-use crate::hints::KeySamples;
-use crate::join::group::GroupJoiner;
 use crate::join::{
-    Batch, BatchDecoder, Context, Count, JoinCounters, JoinSpec, OutputBuffer, Settings, Sink,
+    Batch, BatchDecoder, Context, Count, Emitter, GroupJoiner, JoinCounters, JoinSpec, KeySamples,
+    Outcome, OutputBuffer, Sink,
 };
 use crate::schema::Schema;
 
@@ -22,16 +21,15 @@ const SORT_IT: &str = "Put `LC_ALL=C sort` between join-tag and join-reduce.";
 /// Joins sorted tagged rows. With `secondary_sort`, each key's right rows must come first.
 pub fn reduce(
     mut input: BlockReader,
-    own: &Settings,
+    join_of: &JoinOf,
     secondary_sort: bool,
     context: &Context,
-    sink: &mut Sink,
-) -> Result<Vec<String>> {
-    let shapes = read_shapes(&mut input, context)?;
-    let Some(shapes) = shapes else { return Ok(Vec::new()) };
-    let spec = &Shapes::spec(&shapes, own)?;
-    let (sides, emitter) =
-        BatchDecoder::plan(spec, shapes.each_ref().map(|shape| &shape.schema), context)?;
+    sink: &mut dyn Sink,
+) -> Result<Option<(JoinSpec, Outcome)>> {
+    let Some(mappers) = read_records(&mut input, context)? else { return Ok(None) };
+    let (join, schemas) = mappers.resolve(join_of)?;
+    let spec = &join;
+    let (sides, emitter) = Emitter::resolve(spec, schemas.each_ref(), context)?;
     let decoders = Side::BOTH.map(|side| {
         BatchDecoder::of_excerpts(
             &sides[side].schema,
@@ -45,13 +43,14 @@ pub fn reduce(
     context.reporter.set_status("joining the tagged rows");
 
     let mut buffer = Buffer::default();
-    emitter.write_header(context, &mut buffer);
+    sink.start(&emitter.schema)?;
+    let mut write = |rows: &mut Buffer| sink.write(rows);
     let joiner = GroupJoiner::new(&emitter, KeySamples::new(&spec.keys, wire::spelled), context);
     let mut reducer = Reducer { spec, joiner, secondary_sort, rows: [0; 2] };
     let lines = Schema {
         rest: true,
         verbatim: true,
-        ..Schema::new("left", "stdin", Dialect::new(Delimiter::TAB, false), 3)
+        ..Schema::new(Dialect::new(Delimiter::TAB, false), 3)
     };
     ordered::run(
         context.threads,
@@ -64,7 +63,7 @@ pub fn reduce(
                 tagged,
                 &mut OutputBuffer {
                     buffer: &mut buffer,
-                    deliver: sink,
+                    deliver: &mut write,
                     limit: context.block_bytes,
                 },
             )?;
@@ -74,11 +73,11 @@ pub fn reduce(
     )?;
     reducer.joiner.finish(&mut OutputBuffer {
         buffer: &mut buffer,
-        deliver: sink,
+        deliver: &mut write,
         limit: context.block_bytes,
     })?;
     for side in Side::BOTH {
-        let (arrived, tagged) = (reducer.rows[side], shapes[side].rows);
+        let (arrived, tagged) = (reducer.rows[side], mappers.rows[side]);
         ensure!(
             tagged.is_none_or(|tagged| tagged == arrived),
             "join-tag finished {} of the {side} side, but {arrived} arrived, so the output is not \
@@ -86,22 +85,22 @@ pub fn reduce(
             plural(tagged.unwrap_or(0), "row")
         );
     }
-    sink(&mut buffer)?;
+    write(&mut buffer)?;
     counters.add(reducer.joiner.counts);
-    Ok(reducer.joiner.samples.hints(spec, &sides, &counters, wire::unspelled))
+    let keys = reducer.joiner.samples.decoded(wire::unspelled);
+    Ok(Some((join, Outcome { sides, counts: counters.totals(), keys, table: None })))
 }
 
-/// Reads the shape records at the start. `None` for a task that has no input at all.
-fn read_shapes(input: &mut BlockReader, context: &Context) -> Result<Option<[Shape; 2]>> {
-    let mut shapes = Shapes::default();
+/// Reads the schema records at the start. `None` for a task that has no input at all.
+fn read_records(input: &mut BlockReader, context: &Context) -> Result<Option<Mappers>> {
+    let mut mappers = Mappers::default();
     let mut first_row = None;
     while let Some(line) = input.peek_line()? {
         let len = line.len();
         let line = &line[..len - 1];
         match line.splitn(3, |&byte| byte == b'\t').collect::<Vec<_>>()[..] {
             [[SHAPE, ..], [SHAPE], payload] => {
-                let shape = Shape::decode(payload).with_context(|| input.place())?;
-                shapes.add(shape)?;
+                mappers.add(SchemaRecord::decode(payload).with_context(|| input.place())?)?;
             }
             [_, tag, _] if wire::side_of(tag).is_some() => {
                 first_row = Some(input.place());
@@ -111,22 +110,21 @@ fn read_shapes(input: &mut BlockReader, context: &Context) -> Result<Option<[Sha
         }
         input.skip(len);
     }
-    if context.task.is_some() && !shapes.is_empty() {
-        return shapes.of_job().map(Some);
-    }
-    match (shapes.0, first_row) {
-        ([Some(left), Some(right)], _) => Ok(Some([left, right])),
-        ([None, None], None) if context.task.is_some() => Ok(None),
-        ([None, None], None) => {
+    let in_job = context.task.is_some();
+    match (Side::BOTH.map(|side| mappers.has(side)), first_row) {
+        ([true, true], _) => Ok(Some(mappers)),
+        ([true, _] | [_, true], _) if in_job => Ok(Some(mappers)),
+        ([false, false], None) if in_job => Ok(None),
+        ([false, false], None) => {
             bail!("the input is empty, so no join-tag has finished. Look above for its error.")
         }
-        ([None, None], Some(place)) => bail!(
+        ([false, false], Some(place)) => bail!(
             "{place}: a row comes before any shape record, so the input is not sorted, or no join-tag has finished. {SORT_IT}"
         ),
-        ([Some(one), None] | [None, Some(one)], _) => bail!(
+        ([has_left, _], _) => bail!(
             "the input has no shape record of the {0} side at its start: `join-tag --side {0}` did \
              not finish, or the input is not sorted. {SORT_IT}",
-            one.side.other()
+            if has_left { Side::Right } else { Side::Left }
         ),
     }
 }

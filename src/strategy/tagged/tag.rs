@@ -1,75 +1,40 @@
 //! The mapper of the reduce-side join.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::record::{Flags, SchemaRecord, shipped_fields};
 use super::route::Routing;
-use super::shape::{Shape, shipped_fields};
 use super::wire;
 use super::wire::{KEYLESS, SHAPE};
 use crate::base::{Buffer, Piece, Side, ordered};
 use crate::format::text::Block;
-use crate::fs::Location;
-use crate::hints;
-use crate::join::fields::Fields;
 use crate::join::{
-    Batch, BatchDecoder, Context, Count, Counts, JoinCounters, JoinSpec, Settings, Sink,
+    Batch, BatchDecoder, Context, Count, Counts, Fields, JoinCounters, JoinSpec, Sink,
 };
 use crate::schema::Schema;
-use crate::source::FileSource;
+use crate::source::Source;
 
-/// The sides that a task's `file` belongs to, where `paths` name each side and `inputs` are the job's.
-pub fn sides_of_split(
-    file: &Location,
-    paths: &[Vec<Location>; 2],
-    inputs: &[Location],
-) -> Result<Vec<Side>> {
-    let describe =
-        |side: Side| paths[side].iter().map(Location::to_string).collect::<Vec<_>>().join(",");
-    let fitting: Vec<_> = Side::BOTH
-        .into_iter()
-        .filter(|&side| paths[side].iter().any(|path| path.covers(file)))
-        .collect();
-    let (left, right) = (describe(Side::Left), describe(Side::Right));
-    match fitting[..] {
-        [] => bail!(
-            "the task's file {file} lies under neither --left {left} nor --right {right}. Give them the paths that -input has."
-        ),
-        [side] => {
-            // Otherwise the reducers would take a forgotten input for an empty one.
-            let overlaps = |input: &Location| {
-                paths[side.other()].iter().any(|path| path.covers(input) || input.covers(path))
-            };
-            ensure!(
-                inputs.is_empty() || inputs.iter().any(overlaps),
-                "the job does not read its {} side. Add -input {}.",
-                side.other(),
-                describe(side.other())
-            );
-        }
-        _ if left == right => ensure!(
-            inputs.iter().filter(|input| input.covers(file)).count() <= 1,
-            "the job reads {file} twice, and a self-join already tags each row for both sides. Give -input once."
-        ),
-        _ => bail!(
-            "the task's file {file} lies under both --left {left} and --right {right}. Make them \
-             distinct, or equal for a self-join."
-        ),
-    }
-    Ok(fitting)
+/// The input of one mapper of a reduce-side join.
+pub struct Mapper<'a> {
+    /// Its rows.
+    pub source: &'a mut dyn Source,
+    /// The side that they belong to, or both for a self-join.
+    pub sides: &'a [Side],
+    /// The join.
+    pub spec: &'a JoinSpec,
+    /// The flags to pass on to the reducers.
+    pub flags: &'a Flags,
 }
 
-/// Tags every row of `source` for each of `sides`. Returns the closing hints.
+/// Tags the mapper's rows, and then sends a schema record to every reducer.
 pub fn tag(
-    mut source: FileSource,
-    sides: &[Side],
-    settings: &Settings,
+    Mapper { source, sides, spec, flags }: Mapper,
     routing: &Routing,
     context: &Context,
-    sink: &mut Sink,
-) -> Result<Vec<String>> {
-    let spec = &JoinSpec::new(settings)?;
-    let taggers = sides.iter().map(|&side| Tagger::new(spec, side, &source.schema, context));
+    sink: &mut dyn Sink,
+) -> Result<()> {
+    let taggers = sides.iter().map(|&side| Tagger::new(spec, side, source.schema(), context));
     let taggers = taggers.collect::<Result<Vec<_>>>()?;
     let counters = JoinCounters::new(spec, context.reporter);
     let mut tagged_rows = [0; 2];
@@ -87,22 +52,23 @@ pub fn tag(
         },
         |(out, rows)| {
             sides.iter().for_each(|&side| tagged_rows[side] += rows[side]);
-            sink(out)
+            sink.write(out)
         },
     )?;
 
-    // Shapes come last, so that a reducer in a pipe can tell that a mapper failed.
+    // Schema records come last, so that a reducer in a pipe can tell that a mapper failed.
     let mut out = Buffer::default();
     for &side in sides {
         let rows = (context.task.is_none() && routing.partitions == 1).then_some(tagged_rows[side]);
-        let shape = Shape { side, schema: source.schema.clone(), settings: settings.clone(), rows }
-            .encode();
+        let record =
+            SchemaRecord { side, schema: source.schema().clone(), flags: flags.clone(), rows }
+                .encode();
         for key in routing.shape_keys() {
-            out.extend(&[&key[..], &[b'\t', SHAPE, b'\t'], shape.as_bytes(), b"\n"].concat());
-            sink(&mut out)?;
+            out.extend(&[&key[..], &[b'\t', SHAPE, b'\t'], record.as_bytes(), b"\n"].concat());
+            sink.write(&mut out)?;
         }
     }
-    Ok(hints::about_text(&source.schema, &spec.sides[sides[0]].table))
+    Ok(())
 }
 
 struct Tagger {
@@ -113,7 +79,7 @@ struct Tagger {
 
 impl Tagger {
     fn new(spec: &JoinSpec, side: Side, schema: &Schema, context: &Context) -> Result<Self> {
-        let fields = Fields::find(spec, side, &Schema { side: side.name(), ..schema.clone() })?;
+        let fields = Fields::find(spec, side, schema)?;
         // Fields travel as they were written: only the reducer knows the output's dialect.
         let decoder =
             BatchDecoder::keeping(spec, &fields, shipped_fields(spec, side, &fields), context)

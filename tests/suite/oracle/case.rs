@@ -1,6 +1,6 @@
 //! Random joins, and their right results by a nested loop that shares no code with the product.
 
-use mrjoin::join::Settings;
+use mrjoin::cli::Given;
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -200,12 +200,11 @@ impl Case {
         options
     }
 
-    pub fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        for (name, value) in self.options() {
-            settings.set(&name, value.into_iter().map(Vec::from).collect());
-        }
-        settings
+    pub fn flags_given(&self) -> Given {
+        let values = |(name, value): (String, Option<String>)| {
+            (name, value.into_iter().map(Vec::from).collect())
+        };
+        Given(self.options().into_iter().map(values).collect())
     }
 
     pub fn output_delimiter(&self) -> u8 {

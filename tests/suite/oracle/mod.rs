@@ -3,18 +3,18 @@
 mod case;
 mod commands;
 
-use mrjoin::base::Side;
+use mrjoin::base::{Buffer, Side};
 use mrjoin::codec::Codec;
 use mrjoin::dialect::Scanner;
 use mrjoin::format::seqfile::{Compression, Writable};
 use mrjoin::format::text::BlockReader;
-use mrjoin::fs::{Listing, Location, Staging, list};
-use mrjoin::join::{Context, JoinSpec, Settings, Sink};
-use mrjoin::mapfile;
-use mrjoin::mapfile::Storage;
-use mrjoin::source::FileSource;
-use mrjoin::strategy::tagged::{Routing, reduce, tag};
-use mrjoin::strategy::{chain, merge};
+use mrjoin::fs::{Location, Staging};
+use mrjoin::join::{Context, JoinSpec, Resources, Sink};
+use mrjoin::mapfile::{self, Storage};
+use mrjoin::source::{FileSource, TableFiles};
+use mrjoin::strategy::chain::{self, ProbeStep};
+use mrjoin::strategy::merge;
+use mrjoin::strategy::tagged::{Flags, Mapper, Routing, reduce, tag};
 use mrjoin::streaming::{Conf, Partitioner, Reporter};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -57,55 +57,46 @@ impl<'a> Trial<'a> {
             Sandbox::new().file("left", case.sides[0].text()).file("right", case.sides[1].text());
         Self {
             case,
-            spec: JoinSpec::new(&case.settings()).unwrap(),
+            spec: case.flags_given().join().unwrap(),
             means,
             sandbox,
             reporter: Reporter::new(None),
         }
     }
 
-    fn listing(&self, side: Side) -> Listing {
-        list(&Location::Local(self.sandbox.path(side.name())), false).unwrap()
+    fn open(&self, name: &str, side: Side) -> (TableFiles, FileSource) {
+        let files = TableFiles::list(&Location::Local(self.sandbox.path(name)), false).unwrap();
+        let source = FileSource::open(&files, &self.spec.sides[side].table, self.means.block_bytes);
+        (files, source.unwrap())
     }
 
     fn source(&self, side: Side) -> FileSource {
-        FileSource::open(
-            side.name(),
-            &self.listing(side).files,
-            &self.spec.sides[side].table,
-            self.means.block_bytes,
-        )
-        .unwrap()
+        self.open(side.name(), side).1
     }
 
     /// The rows of `join-map` with the right side at `right`.
     fn join_map(&self, right: &str, index_every: usize) -> Table {
-        let step = chain::Step::new(
-            self.spec.clone(),
-            &Location::Local(self.sandbox.path(right)),
-            index_every,
+        let (files, mut source) = self.open(right, Side::Right);
+        let spec = JoinSpec { index_every, ..self.spec.clone() };
+        let steps = vec![ProbeStep::new(&spec, &files, &mut source, files.is_map)];
+        self.rows(
+            &self.output(|context, sink| {
+                chain::run(&mut self.source(Side::Left), steps, context, sink)
+            }),
         )
-        .unwrap();
-        self.rows(&self.output(|context, sink| {
-            chain::run(&mut self.source(Side::Left), &[step], context, sink)
-        }))
     }
 
     fn output<T>(
         &self,
-        strategy: impl FnOnce(&Context, &mut Sink) -> anyhow::Result<T>,
+        strategy: impl FnOnce(&Context, &mut dyn Sink) -> anyhow::Result<T>,
     ) -> Vec<u8> {
         let Means { block_bytes, threads, scanner, memory } = self.means;
+        let (reporter, given) = (&self.reporter, Resources::default());
         let context =
-            Context { task: None, reporter: &self.reporter, threads, memory, block_bytes, scanner };
-        let mut output = Vec::new();
-        strategy(&context, &mut |rows| {
-            output.extend(rows.bytes());
-            rows.clear();
-            Ok(())
-        })
-        .unwrap();
-        output
+            Context { task: None, reporter, given, threads, memory, block_bytes, scanner };
+        let mut output = Collected(Vec::new());
+        strategy(&context, &mut output).unwrap();
+        output.0
     }
 
     fn rows(&self, output: &[u8]) -> Table {
@@ -119,6 +110,16 @@ impl<'a> Trial<'a> {
             let total = totals.iter().find(|(own, _)| own == name).map_or(0, |(_, total)| *total);
             assert_eq!(total, expected as u64, "{name}");
         }
+    }
+}
+
+struct Collected(Vec<u8>);
+
+impl Sink for Collected {
+    fn write(&mut self, rows: &mut Buffer) -> anyhow::Result<()> {
+        self.0.extend(rows.bytes());
+        rows.clear();
+        Ok(())
     }
 }
 
@@ -153,10 +154,10 @@ proptest! {
     fn lookup_join(case in case(), means in means(TINY_AND_AMPLE), compression in select(COMPRESSIONS), index_interval in 1..4u64, index_every in 1..3usize) {
         let case = case.for_lookup();
         let trial = Trial::new(&case, means);
-        let mut whole_rows = case.settings();
-        whole_rows.set("select", vec![format!("right.2-{}", case.sides[1].width).into()]);
-        whole_rows.set("type", vec!["inner".into()]);
-        let spec = &JoinSpec::new(&whole_rows).unwrap();
+        let mut whole_rows = case.flags_given();
+        whole_rows.0.insert("select".into(), vec![format!("right.2-{}", case.sides[1].width).into()]);
+        whole_rows.0.insert("type".into(), vec!["inner".into()]);
+        let spec = &whole_rows.join().unwrap();
         let text = mapfile::Text { source: trial.source(Side::Right), spec, key_kind: Writable::Text, is_described: true };
         let storage = Storage { compression, index_interval, block_bytes: Some(30) };
         trial.output(|context, _| mapfile::build(text, storage, Staging::new(&trial.sandbox.path("map"))?, context));
@@ -168,8 +169,8 @@ proptest! {
     fn merge_join(case in case(), means in means(TINY_AND_AMPLE)) {
         let case = case.sorted();
         let trial = Trial::new(&case, means);
-        let sources = Side::BOTH.map(|side| trial.source(side));
-        let rows = trial.rows(&trial.output(|context, sink| merge::run(sources, &trial.spec, &merge::Share::WHOLE, context, sink)));
+        let [left, right] = &mut Side::BOTH.map(|side| trial.source(side));
+        let rows = trial.rows(&trial.output(|context, sink| merge::run([left, right], &trial.spec, &merge::Share::WHOLE, context, sink)));
         // Unmatched right rows come in the order of their keys, not last.
         if matches!(case.kind, "right" | "full") {
             prop_assert_eq!(sorted(rows), sorted(case.expected()));
@@ -183,7 +184,7 @@ proptest! {
     fn reduce_side_join(case in case(), means in means(TINY_AND_AMPLE), reducers in 1..5usize, secondary_sort: bool, shuffle: [u8; 32]) {
         let trial = Trial::new(&case, means);
         let routing = Routing::of_job(&Reducers(reducers)).unwrap();
-        let tag = |side| trial.output(|context, sink| tag(trial.source(side), &[side], &case.settings(), &routing, context, sink));
+        let tag = |side| trial.output(|context, sink| tag(Mapper { source: &mut trial.source(side), sides: &[side], spec: &trial.spec, flags: &Flags::new() }, &routing, context, sink));
         let tagged = Side::BOTH.map(tag).concat();
         prop_assert!(!tagged.contains(&b'\r'));
         let field = |line: &[u8], number| line.split(|&byte| byte == b'\t').nth(number).unwrap().to_vec();
@@ -195,7 +196,7 @@ proptest! {
             let own = lines.iter().filter(|(line, _)| Partitioner::Hash.partition(&field(line, 0), reducers) == reducer);
             let input = std::io::Cursor::new(own.flat_map(|(line, _)| line.iter().copied()).collect::<Vec<_>>());
             let input = BlockReader::new("shuffle", Box::new(input), means.block_bytes);
-            rows.extend(trial.rows(&trial.output(|context, sink| reduce(input, &Settings::default(), secondary_sort, context, sink))));
+            rows.extend(trial.rows(&trial.output(|context, sink| reduce(input, &|_| Ok(trial.spec.clone()), secondary_sort, context, sink))));
         }
         prop_assert_eq!(sorted(rows), sorted(case.expected()));
         trial.check_counters(5);

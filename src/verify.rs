@@ -3,14 +3,14 @@
 use anyhow::{Result, ensure};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::base::Side;
 use crate::dialect::Delimiter;
 use crate::format::text::{Block, RowIndex, RowRules};
-use crate::fs::{Location, list};
-use crate::join::{Context, JoinSpec};
+use crate::fs::{Location, refuse_shared_streams};
+use crate::join::Context;
 use crate::schema::{Schema, TableSpec};
 use crate::sort::{ByteOrder, Sorter};
-use crate::source::{FileSource, Manifest};
+use crate::source::Source;
+use crate::source::{FileSource, TableFiles};
 
 const MOST_SHOWN: usize = 10;
 
@@ -24,18 +24,12 @@ pub struct Comparison {
 }
 
 /// Also returns whether lines stand in for rows, because the delimiter is in doubt.
-fn open(
-    path: &Location,
-    files: &[Location],
-    table: &TableSpec,
-    context: &Context,
-) -> Result<(FileSource, bool)> {
-    let open =
-        |table: &TableSpec| FileSource::open(&path.to_string(), files, table, context.block_bytes);
+fn open(files: &TableFiles, table: &TableSpec, context: &Context) -> Result<(FileSource, bool)> {
+    let open = |table: &TableSpec| FileSource::open(files, table, context.block_bytes);
     // The delimiter only shows where quotes open, so it matters only if a line leaves one open.
     let lines = TableSpec { delimiter: Some(Delimiter::Absent), no_quotes: true, ..table.clone() };
     match open(table) {
-        Err(_) if table.delimiter.is_none() && path.path().exists() && *path != Location::Stdin => {
+        Err(_) if table.delimiter.is_none() && files.path.path().exists() && !files.is_stream() => {
             Ok((open(&lines)?, true))
         }
         source => Ok((source?, false)),
@@ -46,26 +40,26 @@ fn open(
 /// so a file's is passed over if it has the names that the other result's manifest gives. That
 /// also stands in for a delimiter.
 fn read_rows(
-    paths: [&Location; 2],
-    files: &[Vec<Location>; 2],
+    files: &[TableFiles; 2],
     table: &TableSpec,
     context: &Context,
     mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
 ) -> Result<[u64; 2]> {
     let mut table = table.clone();
-    for file in files.iter().filter_map(|files| files.first()) {
-        if let Some(manifest) = Manifest::beside(file)?.filter(|_| table.delimiter.is_none()) {
-            (table.delimiter, table.no_quotes) =
-                (Some(manifest.dialect.delimiter), !manifest.dialect.quotes);
-        }
+    if let Some(written) = files
+        .iter()
+        .find_map(|files| files.manifest.as_ref()?.schema())
+        .filter(|_| table.delimiter.is_none())
+    {
+        (table.delimiter, table.no_quotes) =
+            (Some(written.dialect.delimiter), !written.dialect.quotes);
     }
-    let sources =
-        [open(paths[0], &files[0], &table, context)?, open(paths[1], &files[1], &table, context)?];
-    let names = sources.each_ref().map(|(source, _)| source.schema.names.clone());
+    let sources = [open(&files[0], &table, context)?, open(&files[1], &table, context)?];
+    let names = sources.each_ref().map(|(source, _)| source.schema().names.clone());
     let rules = RowRules { scanner: context.scanner, ..RowRules::default() };
     let mut counts = [0; 2];
     for (number, (mut source, is_in_doubt)) in sources.into_iter().enumerate() {
-        let schema = Schema { width: 1, rest: true, ..source.schema.clone() };
+        let schema = Schema { width: 1, rest: true, ..source.schema().clone() };
         let (mut file, mut header) = (None, None);
         let (mut block, mut index) = (Block::default(), RowIndex::default());
         while source.next_block(&mut block)? {
@@ -78,7 +72,7 @@ fn read_rows(
                 ensure!(
                     !is_in_doubt || memchr::memchr_iter(b'"', row).count().is_multiple_of(2),
                     "{}: a line leaves a quote open, and the delimiter is in doubt. Give --delimiter.",
-                    paths[number]
+                    files[number].path
                 );
                 if header.take().is_none_or(|names| *names != schema.dialect.values(row, None)) {
                     counts[number] += 1;
@@ -91,12 +85,15 @@ fn read_rows(
 }
 
 /// Equal sums of 128-bit hashes show that the rows are equal. Only a sort shows which differ.
-pub fn compare(paths: [&Location; 2], spec: &JoinSpec, context: &Context) -> Result<Comparison> {
-    let files = [list(paths[0], spec.recursive)?.files, list(paths[1], spec.recursive)?.files];
-    let table = &spec.sides[Side::Left].table;
-    if !files.iter().flatten().any(Location::is_stream) {
+pub fn compare(paths: [&Location; 2], table: &TableSpec, context: &Context) -> Result<Comparison> {
+    let files = [
+        TableFiles::list(paths[0], table.recursive)?,
+        TableFiles::list(paths[1], table.recursive)?,
+    ];
+    refuse_shared_streams(files.iter().flat_map(|files| &files.files))?;
+    if !files.iter().any(TableFiles::is_stream) {
         let mut sums = [0u128; 2];
-        let rows = read_rows(paths, &files, table, context, |number, row| {
+        let rows = read_rows(&files, table, context, |number, row| {
             sums[number] = sums[number].wrapping_add(xxh3_128(row));
             Ok(())
         })?;
@@ -105,8 +102,7 @@ pub fn compare(paths: [&Location; 2], spec: &JoinSpec, context: &Context) -> Res
         }
     }
     let mut sorter = Sorter::new(&ByteOrder, context.memory.min(256 << 20) as usize);
-    let rows =
-        read_rows(paths, &files, table, context, |number, row| sorter.push(row, &[number as u8]))?;
+    let rows = read_rows(&files, table, context, |number, row| sorter.push(row, &[number as u8]))?;
     let mut comparison = Comparison { rows, ..Comparison::default() };
     let (mut row, mut counts) = (Vec::new(), [0u64; 2]);
     let mut settle = |row: &[u8], [a, b]: [u64; 2]| {

@@ -9,20 +9,19 @@ use std::io::Cursor;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::feed::Checker;
-use super::parts::Parts;
-use super::rule::Partitioning;
+use super::inputs::qualify;
 use crate::base::{Buffer, Side, excerpt};
 use crate::dialect::{Delimiter, Dialect};
 use crate::format::text::{Block, BlockReader};
-use crate::fs::{Location, list, qualify};
-use crate::join::fields::Fields;
+use crate::fs::Location;
 use crate::join::{
-    Batch, BatchDecoder, Context, Count, Counts, JoinCounters, JoinSpec, JoinType, OutputBuffer,
-    Sink,
+    Batch, BatchDecoder, Context, Count, Counts, Emitter, Fields, JoinCounters, JoinSpec, JoinType,
+    OutputBuffer, Sink,
 };
 use crate::schema::{KeyRules, Schema, TableSpec};
-use crate::source::FileSource;
+use crate::source::Source;
+use crate::source::{FileSource, TableFiles};
+use crate::strategy::merge::{Checker, Partitioning, Parts};
 use crate::streaming::{Conf, JoinExpression, JoinOperation, TaskEnv};
 
 const DIRECTLY: &str = "Drop -inputformat and let `join-merge --right PATH` read the parts.";
@@ -53,7 +52,7 @@ pub fn join_records(
     partitioning: Partitioning,
     task: TaskEnv,
     context: &Context,
-    sink: &mut Sink,
+    sink: &mut dyn Sink,
 ) -> Result<()> {
     let expression = Expression::of(task)?;
     let separator = task.setting("mapreduce.input.keyvaluelinerecordreader.key.value.separator");
@@ -67,16 +66,17 @@ pub fn join_records(
     .map(|schema| Schema { verbatim: true, ..schema });
     let splitter =
         Splitter { separator, schemas: &schemas, is_outer: expression.is_outer, is_audited };
-    let (sides, emitter) = BatchDecoder::plan(spec, schemas.each_ref(), context)?;
+    let (sides, emitter) = Emitter::resolve(spec, schemas.each_ref(), context)?;
     ensure!(
         sides.iter().all(|side| side.key == [0]),
         "CompositeInputFormat joins on the first field alone. {DIRECTLY}"
     );
     let decoders = BatchDecoder::both(spec, &sides, &emitter, context);
+    sink.start(&emitter.schema)?;
     let counters = JoinCounters::new(spec, context.reporter);
     counters.announce(&[Count::OutputRows]);
 
-    let lines = Schema::new("left", "stdin", Dialect::new(Delimiter::Absent, false), 1);
+    let lines = Schema::new(Dialect::new(Delimiter::Absent, false), 1);
     let (mut block, mut rows, mut batches) = <(Block, [Block; 2], [Batch; 2])>::default();
     let (mut buffer, mut scratch, mut last_key) =
         (Buffer::default(), Buffer::default(), Vec::new());
@@ -90,8 +90,8 @@ pub fn join_records(
                 block.place(0)
             );
         }
-        let out =
-            &mut OutputBuffer { buffer: &mut buffer, deliver: sink, limit: context.block_bytes };
+        let deliver = &mut |rows: &mut Buffer| sink.write(rows);
+        let out = &mut OutputBuffer { buffer: &mut buffer, deliver, limit: context.block_bytes };
         let mut counts = Counts::default();
         for (record, present) in presence.into_iter().enumerate() {
             let key = batches[0].keys().get(record).bytes();
@@ -130,7 +130,7 @@ pub fn join_records(
         }
         counters.add(counts);
     }
-    sink(&mut buffer)
+    sink.write(&mut buffer)
 }
 
 fn adapt(
@@ -177,23 +177,18 @@ fn audit(
     context: &Context,
 ) -> Result<[Schema; 2]> {
     context.reporter.set_status("checking the order of a pair of parts");
-    let parts = Parts::pair([
-        list(&expression.paths[0], false)?.files,
-        list(&expression.paths[1], false)?.files,
-    ])?;
-    let tables = spec.sides.each_ref().map(|side| &side.table);
-    let schemas = [
-        FileSource::schema_of_side(&parts.0[0], tables[0])?,
-        FileSource::schema_of_side(&parts.0[1], tables[1])?,
+    let files = [
+        TableFiles::list(&expression.paths[0], false)?,
+        TableFiles::list(&expression.paths[1], false)?,
     ];
+    let parts = Parts::pair(files.each_ref())?;
+    let schema_of = |side: Side| FileSource::schema_of(&files[side], &spec.sides[side].table);
+    let schemas = [schema_of(Side::Left)?, schema_of(Side::Right)?];
     let number = task.partition();
-    ensure!(
-        number < parts.0[0].len(),
-        "the job has more tasks than its sides have parts. {DIRECTLY}"
-    );
+    ensure!(number < parts.count(), "the job has more tasks than its sides have parts. {DIRECTLY}");
     let rule = parts.rule(number, partitioning, false, schemas.each_ref(), spec, context)?;
     for side in Side::BOTH {
-        let (schema, part) = (&schemas[side], &parts.0[side][number]);
+        let schema = &schemas[side];
         let decoder = BatchDecoder::keeping(
             spec,
             &Fields::find(spec, side, schema)?,
@@ -201,11 +196,8 @@ fn audit(
             context,
         )
         .fed_by(context);
-        let mut checker = Checker::new(
-            FileSource::part(part, schema, tables[side], context.block_bytes)?,
-            &decoder,
-            &rule,
-        );
+        let mut source = parts.open(number, side, schema, spec, context)?;
+        let mut checker = Checker::new(&mut source, &decoder, &rule, spec, side);
         let mut batch = Batch::default();
         while let Some(counts) = checker.next(&mut batch)? {
             let rows = batch.rows();
@@ -228,7 +220,8 @@ fn audit(
                 counts[Count::ShortRows] + counts[Count::NullKeys] == 0
                     && rows.len() == batch.block.lines()
                     && !(schema.hadoop_tab || schema.trailing > 0),
-                "{part} has short rows, missing keys, blank lines or trailing delimiters, which CompositeInputFormat's records do not show. {DIRECTLY}"
+                "{} has short rows, missing keys, blank lines or trailing delimiters, which CompositeInputFormat's records do not show. {DIRECTLY}",
+                batch.block.origin
             );
         }
     }
@@ -252,7 +245,7 @@ fn schemas_of_first_record(
             .filter(|_| separator != b',');
         let row = [b"key", &[separator][..], value.copied().unwrap_or(b"value")].concat();
         FileSource::of_reader(BlockReader::new("stdin", Box::new(Cursor::new(row)), 1), table)
-            .map(|source| source.schema)
+            .map(|source| source.schema().clone())
     };
     Ok([schema(Side::Left)?, schema(Side::Right)?])
 }

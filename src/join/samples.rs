@@ -2,11 +2,35 @@
 
 use std::collections::BTreeSet;
 
-use super::{Evidence, NULL_SPELLINGS};
+use super::counts::Counts;
+use super::fields::Fields;
 use crate::base::Piece;
-use crate::join::fields::Fields;
-use crate::join::{JoinCounters, JoinSpec};
 use crate::schema::KeyRules;
+use crate::table::HashTable;
+
+/// Ways to write "no value" that are ordinary keys unless `--null` names them.
+pub const NULL_SPELLINGS: [&str; 11] =
+    ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "Null", "None", "NaN", "nan", "nil"];
+
+/// What a finished join knows, from which its closing hints are made.
+pub struct Outcome {
+    /// The fields that it used.
+    pub sides: [Fields; 2],
+    /// What this process has counted.
+    pub counts: Counts,
+    /// Some of its keys.
+    pub keys: KeySamples,
+    /// The rows and the bytes of the table, if it has held the whole right side in one.
+    pub table: Option<(u64, u64)>,
+}
+
+impl Outcome {
+    /// Adds the outcome of another pair of parts of the same join.
+    pub fn absorb(&mut self, other: Self) {
+        self.counts += other.counts;
+        self.keys.absorb(other.keys);
+    }
+}
 
 /// A sample of unmatched keys.
 #[derive(Default)]
@@ -40,15 +64,18 @@ impl Misses {
     }
 }
 
-/// What a strategy that does not keep its keys remembers of them.
+/// What a join remembers of its keys.
 pub struct KeySamples {
-    misses: Misses,
+    /// Left keys without a match.
+    pub misses: Misses,
     /// Right keys, and whether each was matched.
-    right: Vec<(Vec<u8>, bool)>,
+    pub right: Vec<(Vec<u8>, bool)>,
     /// The keys of [`NULL_SPELLINGS`], which are remembered however late they come.
     nulls: Vec<Vec<u8>>,
     longest_null: usize,
     groups: u64,
+    /// Whether a lookup has met a left key such as `007`, where the stored keys are numbers.
+    pub has_padded_numbers: bool,
 }
 
 impl KeySamples {
@@ -59,7 +86,14 @@ impl KeySamples {
         let nulls: Vec<_> =
             NULL_SPELLINGS.iter().map(|null| encode(&rules.key_of(&[null]))).collect();
         let longest_null = nulls.iter().map(Vec::len).max().unwrap_or(0);
-        Self { misses: Misses::default(), right: Vec::new(), nulls, longest_null, groups: 0 }
+        Self {
+            misses: Misses::default(),
+            right: Vec::new(),
+            nulls,
+            longest_null,
+            groups: 0,
+            has_padded_numbers: false,
+        }
     }
 
     /// For one more share of the same join. Once this has enough, that takes only the odd key.
@@ -70,6 +104,7 @@ impl KeySamples {
             nulls: self.nulls.clone(),
             longest_null: self.longest_null,
             groups: self.groups,
+            has_padded_numbers: false,
         }
     }
 
@@ -107,6 +142,25 @@ impl KeySamples {
         );
     }
 
+    /// The samples of a join that has held `table`, all of whose probes are done.
+    ///
+    /// It takes as many keys as cost a small share of the join's own time.
+    pub fn of_table(rules: &KeyRules, table: &HashTable, misses: Misses, probes: u64) -> Self {
+        let mut samples = Self { misses, ..Self::new(rules, <[u8]>::to_vec) };
+        let keys = table.keys().take(Self::RIGHT_KEYS + probes as usize / 500);
+        let keys = keys.filter(|key| key.len() <= Misses::LONGEST_KEY);
+        samples.right.extend(keys.map(|key| (key.to_vec(), table.was_matched(key))));
+        samples.note_table([].into_iter(), |key| table.was_matched(key));
+        samples
+    }
+
+    /// Turns the keys back from the form in which they were noted.
+    pub fn decoded(mut self, decode: fn(&[u8]) -> Vec<u8>) -> Self {
+        self.misses.keys = self.misses.keys().map(decode).collect();
+        self.right.iter_mut().for_each(|(key, _)| *key = decode(key));
+        self
+    }
+
     pub fn add_misses(&mut self, misses: &Misses) {
         misses.keys().for_each(|key| _ = self.misses.note([key].into_iter()));
     }
@@ -115,28 +169,5 @@ impl KeySamples {
         other.right.iter().for_each(|(key, matched)| self.remember(key, *matched, true));
         self.add_misses(&other.misses);
         self.groups = self.groups.max(other.groups);
-    }
-
-    /// `decode` undoes the encoding.
-    pub fn hints(
-        mut self,
-        spec: &JoinSpec,
-        sides: &[Fields; 2],
-        counters: &JoinCounters,
-        decode: fn(&[u8]) -> Vec<u8>,
-    ) -> Vec<String> {
-        self.misses.keys = self.misses.keys().map(decode).collect();
-        self.right.iter_mut().for_each(|(key, _)| *key = decode(key));
-        self.right.sort();
-        let found = |key: &[u8]| self.right.binary_search_by(|(own, _)| own.as_slice().cmp(key));
-        let evidence = Evidence {
-            spec,
-            sides,
-            counters,
-            misses: &self.misses,
-            right_keys: &|| Box::new(self.right.iter().map(|(key, _)| key.as_slice())),
-            was_matched: &|key| found(key).is_ok_and(|at| self.right[at].1),
-        };
-        evidence.hints()
     }
 }

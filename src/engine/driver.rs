@@ -1,0 +1,95 @@
+//! Runs a query stage by stage, and takes another way where an estimate was wrong.
+
+use anyhow::Result;
+
+use super::output;
+use super::stage::{Console, Engine, StageRun};
+use crate::base::{Error, NotMergeable, OverBudget, Side};
+use crate::join::{Context, Fields, JoinSpec};
+use crate::plan::{Query, Stage, Table, Tables, choose};
+use crate::source::{Prepared, TableFiles};
+use crate::streaming::Reporter;
+
+/// Runs `query` on `tables`. Adds the counters to the context's reporter, and returns the closing
+/// lines.
+pub fn run(
+    query: &Query,
+    tables: Tables,
+    engine: &mut dyn Engine,
+    console: &dyn Console,
+    context: &Context,
+) -> Result<Vec<String>> {
+    let inputs = tables.files();
+    let destination = &output::check(&query.destination, &inputs)?;
+    let Tables { mut left, mut steps } = tables;
+    let (mut options, mut hints) = (query.options.clone(), Vec::new());
+    let (mut done, mut is_cautious) = (0, false);
+    loop {
+        let stage = &choose(&left, &steps[done..], &options, is_cautious, context)?;
+        let end = done + stage.plan.steps();
+        let (is_last, has_fallback) =
+            (end == steps.len(), options.strategy.is_none() && !is_cautious);
+        // A failed attempt's counters are dropped with it.
+        let reporter = &Reporter::collector(context.reporter.is_terminal());
+        let run = StageRun {
+            stage,
+            left: &mut left,
+            steps: &mut steps[done..end],
+            options: &options,
+            destination,
+            is_last,
+            has_fallback,
+            console,
+        };
+        let result = match engine.run_stage(run, &Context { reporter, ..*context }) {
+            Ok(result) => result,
+            Err(error) => {
+                let (way, cause) = match Error::of(&error) {
+                    Some(Error::OverBudget(OverBudget { side, table, .. })) if has_fallback => {
+                        is_cautious = true;
+                        (
+                            "with another strategy",
+                            format!("the {side} side, {table}, does not fit in memory"),
+                        )
+                    }
+                    Some(Error::NotMergeable(NotMergeable { cause, .. })) if has_fallback => {
+                        is_cautious = true;
+                        ("with another strategy", cause.clone())
+                    }
+                    Some(Error::NotUtf8(row)) if options.blocks => {
+                        options.blocks = false;
+                        ("row by row", format!("the output row {row} is not UTF-8"))
+                    }
+                    _ => return Err(error),
+                };
+                console.note(&format!("running again {way}, because {cause}"));
+                continue;
+            }
+        };
+        hints.extend(result.hints);
+        reporter.totals().iter().for_each(|(name, total)| context.reporter.add(name, *total));
+        if is_last {
+            // Files are opened in turn and by many tasks, none of which knows how they were.
+            inputs.iter().try_for_each(TableFiles::require_unchanged)?;
+            let prepared = destination
+                .is_prepared
+                .then(|| prepared_by(stage, &left, &steps[0].join))
+                .transpose()?;
+            if let Some(rows) = &result.rows {
+                output::deliver(rows, destination, &stage.output, prepared, console)?;
+            }
+            return Ok(hints);
+        }
+        (done, is_cautious) = (end, false);
+        let join = &mut steps[done].join;
+        join.sides[Side::Left].table.schema = Some(join.left_schema_after(&stage.output)?);
+        let rows = result.rows.expect("only the last stage writes to stdout");
+        left = Table::open(TableFiles::list(&rows, false)?, join, Side::Left, context)?;
+    }
+}
+
+/// How `stage`, a sorted reduce-side join, has arranged the rows of `left`.
+fn prepared_by(stage: &Stage, left: &Table, join: &JoinSpec) -> Result<Prepared> {
+    let parts = stage.plan.partitions().map_or(1, |partitions| partitions.reducers);
+    Ok(Prepared::new(&Fields::find(join, Side::Left, &left.schema)?.key, &join.keys, parts))
+}

@@ -1,0 +1,249 @@
+//! Closing lines about keys that nearly matched, or matched by accident.
+
+use std::collections::{HashMap, HashSet};
+
+use bstr::ByteSlice;
+
+use super::text::about_text;
+use crate::base::{Side, plural};
+use crate::dialect::{Delimiter, Dialect};
+use crate::format::text::BOM;
+use crate::join::{Count, Counts, Fields, JoinSpec, Misses, NULL_SPELLINGS, Outcome};
+use crate::schema::{FieldRef, KeyRules};
+
+/// The closing lines for a join of `spec`. A person at a terminal also sees some unmatched keys.
+pub fn about_join(spec: &JoinSpec, outcome: &Outcome, is_terminal: bool) -> Vec<String> {
+    let Outcome { sides, counts, keys, .. } = outcome;
+    let join = FinishedJoin { spec, sides, counts, misses: &keys.misses, right: &keys.right };
+    let near_miss = join.near_misses().or_else(|| join.spaced_miss());
+    let of_keys = [
+        join.examples().filter(|_| is_terminal),
+        join.nothing_matched(near_miss.is_some()),
+        near_miss,
+        join.matched_nulls(),
+        keys.has_padded_numbers.then(|| {
+            "left keys with leading zeros or a + cannot match the MapFile's keys, which are numbers; give --numeric".into()
+        }),
+    ];
+    let of_text = sides.iter().flat_map(|side| about_text(&side.schema));
+    of_keys.into_iter().flatten().chain(of_text).collect()
+}
+
+struct FinishedJoin<'a> {
+    spec: &'a JoinSpec,
+    sides: &'a [Fields; 2],
+    counts: &'a Counts,
+    misses: &'a Misses,
+    right: &'a [(Vec<u8>, bool)],
+}
+
+impl<'a> FinishedJoin<'a> {
+    fn right_sample(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.right.iter().map(|(key, _)| key.as_slice())
+    }
+
+    /// For the summary on a terminal.
+    fn examples(&self) -> Option<String> {
+        let keys: Vec<_> = self.misses.keys().take(5).map(|key| self.spec.keys.show(key)).collect();
+        (!keys.is_empty()).then(|| {
+            format!(
+                "unmatched keys of {} include {}",
+                self.spec.sides[Side::Left].name,
+                keys.join(", ")
+            )
+        })
+    }
+
+    fn near_misses(&self) -> Option<String> {
+        let rules = &self.spec.keys;
+        let mut by_outline: HashMap<u64, Vec<&[u8]>, ahash::RandomState> = HashMap::default();
+        for key in self.misses.keys() {
+            by_outline.entry(outline(rules, key)).or_default().push(key);
+        }
+        if by_outline.is_empty() {
+            return None;
+        }
+        let pairs = self.right_sample().flat_map(|right| {
+            by_outline
+                .get(&outline(rules, right))
+                .into_iter()
+                .flatten()
+                .take(8)
+                .map(move |&left| (left, right))
+        });
+        pairs.take(1000).find_map(|(left, right)| {
+            let (left_values, right_values) = (rules.values_of(left), rules.values_of(right));
+            if let Some(fix) = other_encoding(left, right) {
+                return Some(format!(
+                    "the unmatched key {} would match {} {fix}",
+                    rules.show(left),
+                    rules.show(right)
+                ));
+            }
+            // Single options first, so that the hint names no more than it must.
+            [1, 2, 4, 3, 5, 6, 7].into_iter().find_map(|chosen: u8| {
+                let looser = KeyRules {
+                    ignore_case: rules.ignore_case || chosen & 1 != 0,
+                    trim: rules.trim || chosen & 2 != 0,
+                    numeric: rules.numeric || chosen & 4 != 0,
+                    ..rules.clone()
+                };
+                let options = ["--ignore-case", "--trim", "--numeric"].into_iter().enumerate();
+                let options: Vec<_> = options
+                    .filter(|(bit, _)| chosen >> bit & 1 != 0)
+                    .map(|(_, name)| name)
+                    .collect();
+                (looser.key_of(&left_values) == looser.key_of(&right_values)).then(|| {
+                    let (left, right) = (rules.show(left), rules.show(right));
+                    format!(
+                        "the unmatched key {left} would match {right} with {}",
+                        options.join(" ")
+                    )
+                })
+            })
+        })
+    }
+
+    /// For a strategy that has no right keys to compare with.
+    fn spaced_miss(&self) -> Option<String> {
+        let is_spaced = |key: &&[u8]| key.trim_ascii().len() < key.len();
+        let key = self
+            .misses
+            .keys()
+            .find(is_spaced)
+            .filter(|_| self.right.iter().all(|(_, is_matched)| *is_matched))?;
+        Some(format!(
+            "the unmatched key {} has spaces around it, which --trim ignores",
+            self.spec.keys.show(key)
+        ))
+    }
+
+    fn matched_nulls(&self) -> Option<String> {
+        let rules = &self.spec.keys;
+        let mut matched =
+            self.right.iter().filter(|(_, is_matched)| *is_matched).map(|(key, _)| key);
+        let spelling = match rules.parts {
+            1 => {
+                let nulls = NULL_SPELLINGS.map(|null| rules.key_of(&[null]));
+                let found = matched.filter_map(|key| nulls.iter().position(|null| null == key));
+                found.min().map(|number| NULL_SPELLINGS[number])
+            }
+            _ => matched.find_map(|key| {
+                let values =
+                    key.iter().any(|byte| b"Nn".contains(byte)).then(|| rules.values_of(key))?;
+                NULL_SPELLINGS
+                    .into_iter()
+                    .find(|null| values.iter().any(|value| value == null.as_bytes()))
+            }),
+        }?;
+        let is_declared =
+            rules.nulls.iter().any(|null| null.eq_ignore_ascii_case(spelling.as_bytes()));
+        (!is_declared && !rules.match_nulls).then(|| {
+            format!("rows with the key `{spelling}` matched each other; if it means a missing value, give --null '{spelling}'")
+        })
+    }
+
+    fn nothing_matched(&self, is_explained: bool) -> Option<String> {
+        if self.counts[Count::LeftJoined] > 0 || self.counts[Count::LeftUnmatched] == 0 {
+            return None;
+        }
+        // A task's first rows are those of its file, which may match where its own do not.
+        let [left, right] =
+            Side::BOTH.map(|side| self.sample_keys(side, self.sides[side].schema.dialect));
+        if left.iter().any(|key| right.contains(key)) {
+            return None;
+        }
+        let describe = |side: Side| {
+            let (schema, name) = (&self.sides[side].schema, &self.spec.sides[side].name);
+            let seen = if side == Side::Left {
+                self.misses.keys().next()
+            } else {
+                self.right_sample().next()
+            };
+            match self.sample_keys(side, schema.dialect).first().map(Vec::as_slice).or(seen) {
+                Some(key) => format!(
+                    "{name} has the delimiter {}, {} and the first key {}",
+                    schema.dialect.delimiter,
+                    plural(schema.width, "field"),
+                    self.spec.keys.show(key)
+                ),
+                None if schema.is_unknown => format!("{name} has no rows"),
+                None => format!("{name} has the delimiter {}", schema.dialect.delimiter),
+            }
+        };
+        let advice = self
+            .better_delimiters()
+            .filter(|_| !is_explained)
+            .map_or(String::new(), |options| format!("; keys would match with {options}"));
+        Some(format!(
+            "nothing matched: {}; {}{advice}",
+            describe(Side::Left),
+            describe(Side::Right)
+        ))
+    }
+
+    fn better_delimiters(&self) -> Option<String> {
+        let candidates = |side: Side| {
+            let own = self.sides[side].schema.dialect;
+            let others =
+                b"\t,;| :".iter().map(|&byte| Delimiter::Byte(byte)).chain([Delimiter::Whitespace]);
+            let mut keys: HashSet<Vec<u8>> = self.sample_keys(side, own).into_iter().collect();
+            if side == Side::Right {
+                keys.extend(self.right_sample().map(Vec::from));
+            }
+            // Names that were found show that the delimiter is right.
+            let is_sure = self.spec.mentions(side).any(|field| matches!(field, FieldRef::Name(_)));
+            let tried = others.filter(|_| !is_sure).map(|delimiter| {
+                let keys = self.sample_keys(side, Dialect::new(delimiter, own.quotes));
+                (format!("--{side}-delimiter {delimiter} "), keys.into_iter().collect())
+            });
+            [(String::new(), keys)].into_iter().chain(tried).collect::<Vec<_>>()
+        };
+        let (lefts, rights) = (candidates(Side::Left), candidates(Side::Right));
+        let pairs = lefts.iter().flat_map(|left| rights.iter().map(move |right| (left, right)));
+        let matching = pairs.filter(|(left, right)| !left.1.is_disjoint(&right.1));
+        let options = matching.map(|(left, right)| format!("{}{}", left.0, right.0));
+        options
+            .filter(|options| !options.is_empty())
+            .min_by_key(|options| options.matches("--").count())
+            .map(|options| options.trim_end().into())
+    }
+
+    /// The keys of a side's first rows, were they in `dialect`.
+    fn sample_keys(&self, side: Side, dialect: Dialect) -> Vec<Vec<u8>> {
+        let fields = &self.sides[side];
+        let key = |row: &Vec<Vec<u8>>| {
+            let values: Vec<_> =
+                fields.key.iter().map(|&field| row.get(field)).collect::<Option<_>>()?;
+            Some(self.spec.keys.key_of(&values)).filter(|key| !key.is_empty())
+        };
+        fields.schema.sample_rows(dialect).iter().filter_map(key).collect()
+    }
+}
+
+/// What to do, if two keys differ only in how their files were encoded.
+fn other_encoding(left: &[u8], right: &[u8]) -> Option<&'static str> {
+    let outlined = |key: &[u8]| {
+        key.chars().map(|letter| if letter.is_ascii() { letter } else { '?' }).collect::<String>()
+    };
+    if left != right && left.replace(BOM, "") == right.replace(BOM, "") {
+        Some(
+            "but for a byte order mark, as `cat` leaves between files; give those as a folder or a glob",
+        )
+    } else {
+        (left.is_utf8() != right.is_utf8() && outlined(left) == outlined(right)).then_some(
+            "if both sides were UTF-8; convert the other, as with iconv -f WINDOWS-1252 -t UTF-8",
+        )
+    }
+}
+
+/// A quick hash that ignores at least what `--ignore-case`, `--trim` and `--numeric` ignore.
+fn outline(rules: &KeyRules, key: &[u8]) -> u64 {
+    let hash = |bytes: &[u8]| {
+        let telling = bytes.iter().filter(|&&byte| byte.is_ascii_alphanumeric() && byte != b'0');
+        telling.fold(0u64, |hash, byte| {
+            hash.wrapping_mul(131).wrapping_add(byte.to_ascii_lowercase().into())
+        })
+    };
+    if rules.numeric { hash(&rules.values_of(key).concat()) } else { hash(key) }
+}

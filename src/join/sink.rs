@@ -1,0 +1,22 @@
+//! The seam between strategies and outputs.
+
+use anyhow::Result;
+
+use crate::base::Buffer;
+use crate::schema::Schema;
+
+/// Takes a join's output rows, in order.
+pub trait Sink: Send {
+    /// Announces the rows that follow. A sink that writes a header takes it from `schema`.
+    ///
+    /// A join of several pairs of parts calls this for each pair.
+    fn start(&mut self, _schema: &Schema) -> Result<()> {
+        Ok(())
+    }
+
+    /// Says that the rows which follow belong to this part of the output. Numbers never go down.
+    fn select_part(&mut self, _part: usize) {}
+
+    /// Takes whole rows, and leaves the buffer empty.
+    fn write(&mut self, rows: &mut Buffer) -> Result<()>;
+}

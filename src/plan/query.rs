@@ -1,0 +1,58 @@
+//! What the user has asked for, before any file is opened.
+
+use super::physical::Strategy;
+use crate::fs::Location;
+use crate::join::{JoinSpec, Resources};
+
+/// A chain of joins, how to run it, and where its rows go.
+#[derive(Clone, Debug)]
+pub struct Query {
+    /// The left side of the first join.
+    pub left: Location,
+    /// Each join with its right side. Without a path, that side has no rows.
+    pub steps: Vec<(JoinSpec, Option<Location>)>,
+    /// `--memory` and `--threads`.
+    pub resources: Resources,
+    /// How to run it.
+    pub options: PlanOptions,
+    /// Where the result goes.
+    pub destination: Destination,
+}
+
+/// The options that choose the way, and never the rows. `None` leaves a choice to the planner.
+#[derive(Clone, Debug)]
+pub struct PlanOptions {
+    /// Whether stages run as Streaming jobs.
+    pub on_hadoop: bool,
+    /// `--strategy`.
+    pub strategy: Option<Strategy>,
+    /// The number of reducers of a reduce-side join, and so of its parts.
+    pub reducers: Option<usize>,
+    /// Whether to drop left rows by a Bloom filter before they move.
+    pub bloom: Option<bool>,
+    /// Whether to spread the rows of frequent keys over the reducers.
+    pub skew: Option<bool>,
+    /// Whether a job's tasks write their output in blocks.
+    pub blocks: bool,
+    /// `-D` settings, which win over the planner's.
+    pub conf: Vec<(String, String)>,
+    /// The cluster's nodes, for estimates.
+    pub nodes: u64,
+    /// A job's mappers, for estimates.
+    pub tasks: Option<u64>,
+    /// The bytes that the cluster's whole network moves in a second, for estimates.
+    pub bandwidth: u64,
+}
+
+/// Where a result goes.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    /// `None` for stdout.
+    pub path: Option<Location>,
+    /// Whether it is a folder of parts, and not one file.
+    pub as_folder: bool,
+    /// Whether it may replace an earlier result.
+    pub overwrite: bool,
+    /// Whether its manifest is to say that the parts are sorted and partitioned by the key.
+    pub is_prepared: bool,
+}

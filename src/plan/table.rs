@@ -1,0 +1,176 @@
+//! A query's inputs as the planner sees them: listed, open and sampled.
+
+use anyhow::{Result, ensure};
+
+use super::query::Query;
+use super::sample::Sample;
+use crate::base::Side;
+use crate::format::seqfile::Writable;
+use crate::fs::{Entry, EntryKind, Location, refuse_shared_streams};
+use crate::join::{Context, JoinSpec};
+use crate::schema::{Schema, TableSpec};
+use crate::source::Source;
+use crate::source::{FileSource, TableFiles};
+
+/// A side of a join.
+pub struct Table {
+    /// Its files.
+    pub files: TableFiles,
+    /// What its rows have in common.
+    pub schema: Schema,
+    /// Estimates of its rows and keys.
+    pub sample: Sample,
+    /// The class of the keys, if its files are SequenceFiles or MapFiles.
+    pub record_keys: Option<Writable>,
+    /// Whether it is the output of a stage that has not run, so that its files are not known.
+    pub is_future: bool,
+    spec: TableSpec,
+    /// Open since it was sampled.
+    source: Option<FileSource>,
+    is_checked: bool,
+}
+
+/// One join of a chain.
+pub struct Step {
+    /// The join.
+    pub join: JoinSpec,
+    /// Its right side.
+    pub right: Table,
+}
+
+/// All inputs of a query.
+pub struct Tables {
+    /// The left side of the first step.
+    pub left: Table,
+    /// The steps, in order.
+    pub steps: Vec<Step>,
+}
+
+impl Tables {
+    /// Lists the query's inputs, and samples them side by side.
+    pub fn open(query: &Query, context: &Context) -> Result<Self> {
+        let rights = query.steps.iter().map(|(join, path)| (path.as_ref(), join, Side::Right));
+        let mut sides = Vec::new();
+        for (path, join, side) in
+            [(Some(&query.left), &query.steps[0].0, Side::Left)].into_iter().chain(rights)
+        {
+            let files = match path {
+                Some(path) => TableFiles::list(path, join.sides[side].table.recursive)?,
+                None => TableFiles::none(&Location::Local("nothing".into())),
+            };
+            sides.push((files, join, side));
+        }
+        refuse_shared_streams(sides.iter().flat_map(|(files, ..)| &files.files))?;
+        let mut tables = std::thread::scope(|scope| {
+            let open =
+                |(files, join, side)| scope.spawn(move || Table::open(files, join, side, context));
+            let threads: Vec<_> = sides.into_iter().map(open).collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("no thread panicked"))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        let left = tables.remove(0);
+        let steps = query
+            .steps
+            .iter()
+            .zip(tables)
+            .map(|((join, _), right)| Step { join: join.clone(), right });
+        Ok(Self { left, steps: steps.collect() })
+    }
+
+    /// The files of every input.
+    pub fn files(&self) -> Vec<TableFiles> {
+        let rights = self.steps.iter().map(|step| &step.right);
+        [&self.left].into_iter().chain(rights).map(|table| table.files.clone()).collect()
+    }
+}
+
+impl Table {
+    /// Opens and samples `files` as `side` of `join`.
+    pub fn open(files: TableFiles, join: &JoinSpec, side: Side, context: &Context) -> Result<Self> {
+        let spec = join.sides[side].table.clone();
+        let mut source = FileSource::open(&files, &spec, context.block_bytes)?;
+        Ok(Self {
+            sample: Sample::take(&mut source, &files, join, side, context)?,
+            schema: source.schema().clone(),
+            record_keys: source.record_rows().map(|rows| rows.kinds[0]),
+            is_future: false,
+            files,
+            spec,
+            source: Some(source),
+            is_checked: false,
+        })
+    }
+
+    /// The rows of `schema` that a stage will write to `path`. They are taken to be as many as it
+    /// reads of `before`.
+    pub fn future(path: &Location, schema: Schema, before: &Table) -> Self {
+        let Sample { bytes, rows, .. } = before.sample;
+        let file = Entry { location: path.clone(), kind: EntryKind::Folder, size: bytes, stamp: 0 };
+        Self {
+            files: TableFiles { files: vec![file], ..TableFiles::none(path) },
+            schema,
+            sample: Sample::guessed(bytes, rows),
+            record_keys: None,
+            is_future: true,
+            spec: TableSpec::default(),
+            source: None,
+            is_checked: false,
+        }
+    }
+
+    /// Makes it seem to have this many bytes, for plans that ask what would be.
+    pub fn pretend_size(&mut self, bytes: u64) {
+        self.sample.scale_to(bytes);
+        self.sample.stored_bytes = bytes;
+    }
+
+    /// Its files and its rows from the start.
+    pub fn read(&mut self, context: &Context) -> Result<(&TableFiles, &mut FileSource)> {
+        let source = match self.source.take_if(FileSource::rewind) {
+            Some(source) => source,
+            None => {
+                ensure!(
+                    !self.files.is_stream(),
+                    "{} cannot be read a second time",
+                    self.files.path
+                );
+                FileSource::open(&self.files, &self.spec, context.block_bytes)?
+            }
+        };
+        Ok((&self.files, self.source.insert(source)))
+    }
+
+    /// Checks the start of every file as a local run would, before a job spends time on them.
+    ///
+    /// With `runs_now`, the job's tasks may rely on that.
+    pub fn check_files(&mut self, runs_now: bool, context: &Context) -> Result<()> {
+        if !(self.is_future || self.files.is_stream()) {
+            self.source = None;
+            let has_mark =
+                FileSource::open(&self.files, &self.spec, context.block_bytes)?.check_files()?;
+            self.is_checked = runs_now && !has_mark;
+        }
+        Ok(())
+    }
+
+    /// Puts in `spec` all that a task would otherwise have to learn from the start of a file.
+    pub fn describe(&self, spec: &mut TableSpec) {
+        // SequenceFiles describe themselves.
+        spec.schema = self.record_keys.is_none().then(|| self.schema.clone());
+        spec.is_checked = self.is_checked;
+    }
+
+    /// The files that Hadoop can read. It fails on a compressed file of no bytes.
+    pub fn mappable_files(&self) -> impl Iterator<Item = &Entry> {
+        let is_mappable =
+            |file: &&Entry| self.is_future || file.size > 0 || file.location.codec().is_none();
+        self.files.files.iter().filter(is_mappable)
+    }
+
+    /// Whether that is all of them.
+    pub fn is_mappable(&self) -> bool {
+        self.mappable_files().count() == self.files.files.len()
+    }
+}

@@ -1,0 +1,131 @@
+//! Fields as options name them, and where a schema has them.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::table::{Schema, loose_name};
+use crate::base::as_text;
+use crate::base::{excerpt, plural, printable};
+use crate::dialect::{Dialect, MAX_FIELDS};
+
+/// A field that an option names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FieldRef {
+    /// By its position, counted from 1.
+    Number(usize),
+    /// By its name.
+    Name(#[serde(with = "as_text")] Vec<u8>),
+    /// Every field of the table, as `*` asks.
+    All,
+}
+
+/// An option's list is a CSV row, so that an item may hold a comma.
+pub fn split_list(list: &[u8]) -> Vec<Vec<u8>> {
+    Dialect::CSV.values(list, None)
+}
+
+/// Reads a list of numbers, ranges and names.
+pub fn parse_list(list: &[u8]) -> Result<Vec<FieldRef>> {
+    let mut fields = Vec::new();
+    for item in split_list(list) {
+        fields.extend(FieldRef::parse(&item)?);
+        ensure!(fields.len() <= MAX_FIELDS, "the limit is {MAX_FIELDS} fields");
+    }
+    Ok(fields)
+}
+
+impl FieldRef {
+    /// A number, a range such as `2-5`, or a name.
+    pub fn parse(item: &[u8]) -> Result<Vec<Self>> {
+        ensure!(!item.is_empty(), "give fields by number or name, with commas between them");
+        let number = |digits: &str| digits.parse().ok().filter(|&number| number <= MAX_FIELDS);
+        let text = str::from_utf8(item).unwrap_or_default().trim();
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        match (number(first), number(last)) {
+            (Some(0), Some(_)) => bail!("fields are numbered from 1"),
+            (Some(first), Some(last)) if first <= last => {
+                Ok((first..=last).map(Self::Number).collect())
+            }
+            _ => Ok(vec![Self::Name(item.to_vec())]),
+        }
+    }
+}
+
+/// Finds fields in one schema.
+pub struct FieldFinder<'a> {
+    schema: &'a Schema,
+    /// The fields that have each [`loose_name`].
+    by_name: BTreeMap<Vec<u8>, Vec<usize>>,
+}
+
+impl<'a> FieldFinder<'a> {
+    /// Indexes the schema's names.
+    pub fn new(schema: &'a Schema) -> Self {
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        for (field, name) in schema.names.iter().flatten().enumerate() {
+            by_name.entry(loose_name(name)).or_default().push(field);
+        }
+        Self { schema, by_name }
+    }
+
+    /// The positions, from 0, that `field` stands for.
+    pub fn find(&self, field: &FieldRef) -> Result<Vec<usize>> {
+        let Schema { origin, role, width, dialect, sample, .. } = self.schema;
+        match *field {
+            FieldRef::All => Ok((0..*width).collect()),
+            FieldRef::Name(ref name) => Ok(vec![self.find_name(name)?]),
+            FieldRef::Number(number) if (1..=*width).contains(&number) => Ok(vec![number - 1]),
+            // A header may have names such as 2024.
+            FieldRef::Number(number) => match self.find_name(number.to_string().as_bytes()) {
+                Ok(field) => Ok(vec![field]),
+                Err(_) => bail!(
+                    "{origin}{}: there is no field {number}, since {role} has {} (delimiter: {}). \
+                     Check the field's number, or give {}delimiter.",
+                    sample.first().map_or(String::new(), |row| format!(
+                        ", which starts with {}",
+                        excerpt(row)
+                    )),
+                    plural(*width, "field"),
+                    dialect.delimiter,
+                    role.flag_prefix()
+                ),
+            },
+        }
+    }
+
+    /// An exact name wins. Failing that, case and surrounding spaces do not count.
+    fn find_name(&self, wanted: &[u8]) -> Result<usize> {
+        let (origin, flag) = (&self.schema.origin, self.schema.role.flag_prefix());
+        let Some(names) = &self.schema.names else {
+            bail!(
+                "{origin}: no header is at hand to find the field {}. Give the names with {flag}columns.",
+                excerpt(wanted)
+            );
+        };
+        let alike = self.by_name.get(&loose_name(wanted)).map_or(&[][..], Vec::as_slice);
+        let exact: Vec<_> = alike.iter().copied().filter(|&field| names[field] == wanted).collect();
+        match *(if exact.is_empty() { alike } else { &exact }) {
+            [field] => Ok(field),
+            [first, second, ..] => bail!(
+                "{origin}: fields {} and {} are both called {}. Give the one you mean by its number.",
+                first + 1,
+                second + 1,
+                excerpt(wanted)
+            ),
+            [] => {
+                let shown =
+                    names.iter().take(40).map(|name| printable(&name[..name.len().min(60)]));
+                bail!(
+                    "{origin}: no field is called {}. The names are: {} (delimiter: {}). Use one of \
+                     them or a number; if these are not the names, give {flag}skip-rows or {flag}columns.",
+                    excerpt(wanted),
+                    shown.collect::<Vec<_>>().join(", "),
+                    self.schema.dialect.delimiter
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! A table's files as one run of blocks.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use anyhow::{Result, ensure};
+
+use super::blocks::Source;
+use super::head::Head;
+use super::infer::infer_schema;
+use super::manifest::agree_with_manifest;
+use super::records::{RecordRows, RowStream};
+use super::table_files::TableFiles;
+use crate::format::seqfile::MAGIC;
+use crate::format::text::sniff::SAMPLE_ROWS;
+use crate::format::text::{BLOCK_BYTES, BOM, Block, BlockReader, signature};
+use crate::fs::Location;
+use crate::schema::{Schema, TableSpec};
+
+/// Reads text files or SequenceFiles in turn, and holds each to the table's schema.
+pub struct FileSource {
+    schema: Schema,
+    opener: Opener,
+    /// Files whose titles and headers are behind them. They come before `unopened`.
+    opened: VecDeque<BlockReader>,
+    unopened: VecDeque<Location>,
+    /// What [`Source::gather`] has asked for.
+    gathering: Option<(usize, usize)>,
+    /// Blocks that were read for a sample, and come first.
+    previewed: VecDeque<Block>,
+    /// All blocks, if the sample has reached the end.
+    replay: Option<VecDeque<Block>>,
+    is_started: bool,
+    /// Counts the bytes that are handed out.
+    meter: Option<Arc<AtomicU64>>,
+}
+
+/// Opens `file` for reading in blocks of about `block_bytes`.
+pub fn open_reader(file: &Location, block_bytes: usize) -> Result<BlockReader> {
+    Ok(BlockReader::new(&file.to_string(), file.open()?, block_bytes))
+}
+
+impl FileSource {
+    /// Opens as many of `files` as it takes to learn the schema.
+    pub fn open(files: &TableFiles, table: &TableSpec, block_bytes: usize) -> Result<Self> {
+        let mut opener =
+            Opener::new(agree_with_manifest(table, files.manifest.as_ref())?, block_bytes);
+        let mut unopened = VecDeque::from(files.locations());
+        let (mut heads, mut rows) = (Vec::new(), 0);
+        while rows < SAMPLE_ROWS
+            && let Some(file) = unopened.pop_front()
+        {
+            let head = opener.open(&file)?;
+            rows += head.len();
+            heads.push(head);
+        }
+        Ok(Self { unopened, ..Self::of_heads(&files.path.to_string(), heads, opener)? })
+    }
+
+    /// The schema of `files`. None is opened if the options or a manifest give it.
+    pub fn schema_of(files: &TableFiles, table: &TableSpec) -> Result<Schema> {
+        let stated = agree_with_manifest(table, files.manifest.as_ref())?;
+        let first = files.files.first().map_or(&files.path, |file| &file.location);
+        match stated.is_complete() {
+            true => infer_schema(&[], &stated, &first.to_string()),
+            false => Ok(Self::open(files, table, BLOCK_BYTES)?.schema),
+        }
+    }
+
+    /// Reads `file` alone, which is one of `files`. Those have this `schema`.
+    pub fn part(
+        files: &TableFiles,
+        file: &Location,
+        schema: &Schema,
+        table: &TableSpec,
+        block_bytes: usize,
+    ) -> Result<Self> {
+        let mut opener =
+            Opener::new(agree_with_manifest(table, files.manifest.as_ref())?, block_bytes);
+        let head = opener.open(file)?;
+        let records = opener.records.as_ref().filter(|_| !head.is_empty());
+        ensure!(
+            records.is_none_or(|records| records.table.plain_dialect() == schema.dialect),
+            "{file} has another delimiter than {}. Give {}delimiter.",
+            schema.origin,
+            schema.role.flag_prefix()
+        );
+        let reader = head.admit(schema, opener.table())?;
+        Ok(Self::new(schema.clone(), vec![reader], opener))
+    }
+
+    /// Reads a stream that is one whole file.
+    pub fn of_reader(reader: BlockReader, table: &TableSpec) -> Result<Self> {
+        let name = reader.origin().to_owned();
+        let head = Head::of_file(reader, table)?;
+        Self::of_heads(&name, vec![head], Opener::new(table.clone(), BLOCK_BYTES))
+    }
+
+    /// Reads a stream that starts at some row of a file, and takes the schema from its rows.
+    pub fn of_middle(reader: BlockReader, table: &TableSpec) -> Result<Self> {
+        let (name, table) =
+            (reader.origin().to_owned(), TableSpec { header: false, ..table.clone() });
+        let head = Head::after_lines(reader, 0, &table)?;
+        Self::of_heads(&name, vec![head], Opener::new(table, BLOCK_BYTES))
+    }
+
+    /// Reads a stream that has nothing but rows of `schema`.
+    pub fn of_rows(reader: BlockReader, schema: Schema) -> Self {
+        Self::new(schema, vec![reader], Opener::new(TableSpec::default(), BLOCK_BYTES))
+    }
+
+    /// Checks that `reader`, at the start of a file, fits `schema`, and moves it to the first row.
+    pub fn skip_to_rows(
+        reader: BlockReader,
+        schema: &Schema,
+        table: &TableSpec,
+    ) -> Result<BlockReader> {
+        Head::of_file(reader, table)?.admit(schema, table)
+    }
+
+    fn of_heads(name: &str, mut heads: Vec<Head>, opener: Opener) -> Result<Self> {
+        heads.retain(|head| !head.is_empty());
+        let schema = infer_schema(&heads, opener.table(), name)?;
+        let readers = heads.into_iter().map(|head| head.admit(&schema, opener.table()));
+        let readers = readers.collect::<Result<_>>()?;
+        Ok(Self::new(schema, readers, opener))
+    }
+
+    fn new(schema: Schema, opened: Vec<BlockReader>, opener: Opener) -> Self {
+        Self {
+            schema,
+            opener,
+            opened: opened.into(),
+            unopened: VecDeque::new(),
+            gathering: None,
+            previewed: VecDeque::new(),
+            replay: None,
+            is_started: false,
+            meter: None,
+        }
+    }
+
+    /// From now on, adds the bytes that it hands out to `meter`.
+    pub fn metered(&mut self, meter: &Arc<AtomicU64>) -> &mut Self {
+        self.meter = Some(meter.clone());
+        self
+    }
+
+    /// How its records become rows, if its files are SequenceFiles.
+    pub fn record_rows(&self) -> Option<&RecordRows> {
+        self.opener.records.as_ref()
+    }
+
+    /// Copies of the first blocks, about `bytes` of them, and whether they are all that there is.
+    pub fn preview(&mut self, bytes: usize) -> Result<(Vec<Block>, bool)> {
+        let (mut block, mut seen) = (Block::default(), 0);
+        while seen < bytes && self.read_block(&mut block)? {
+            seen += block.text.len();
+            self.previewed.push_back(std::mem::take(&mut block));
+        }
+        self.replay = (seen < bytes).then(|| self.previewed.clone());
+        Ok((self.previewed.iter().cloned().collect(), seen < bytes))
+    }
+
+    /// Goes back to the first row. Returns false if that would take opening the files again.
+    pub fn rewind(&mut self) -> bool {
+        if let Some(blocks) = &self.replay {
+            self.previewed.clone_from(blocks);
+        }
+        self.replay.is_some() || !self.is_started
+    }
+
+    /// Checks the start of every file, as reading them all would. Returns whether the rows of any
+    /// start with a byte order mark.
+    pub fn check_files(mut self) -> Result<bool> {
+        let mut has_mark = false;
+        while self.open_next()? {
+            has_mark |= self.opened.drain(..).any(|reader| reader.ahead().starts_with(BOM));
+        }
+        Ok(has_mark)
+    }
+
+    /// Makes sure that a file is open. Returns false after the last.
+    fn open_next(&mut self) -> Result<bool> {
+        if self.opened.is_empty()
+            && let Some(file) = self.unopened.pop_front()
+        {
+            let head = self.opener.open(&file)?;
+            self.opened.push_back(head.admit(&self.schema, self.opener.table())?);
+        }
+        Ok(!self.opened.is_empty())
+    }
+
+    fn read_block(&mut self, block: &mut Block) -> Result<bool> {
+        while self.open_next()? {
+            let reader = &mut self.opened[0];
+            self.gathering.into_iter().for_each(|(bytes, rows)| reader.gather(bytes, rows));
+            if reader.next_block(&self.schema, block)? {
+                return Ok(true);
+            }
+            self.opened.pop_front();
+        }
+        Ok(false)
+    }
+}
+
+impl Source for FileSource {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn next_block(&mut self, block: &mut Block) -> Result<bool> {
+        self.is_started = true;
+        let found = self.previewed.pop_front().map(|previewed| *block = previewed).is_some()
+            || self.read_block(block)?;
+        if let Some(meter) = self.meter.as_ref().filter(|_| found) {
+            meter.fetch_add(block.text.len() as u64, Relaxed);
+        }
+        Ok(found)
+    }
+
+    fn gather(&mut self, block_bytes: usize, most_rows: usize) {
+        self.gathering = Some((block_bytes, most_rows));
+    }
+}
+
+/// Opens a table's files, which are all text or all SequenceFiles.
+struct Opener {
+    given: TableSpec,
+    block_bytes: usize,
+    /// Set by the first SequenceFile that shows its schema.
+    records: Option<RecordRows>,
+    has_text: bool,
+}
+
+impl Opener {
+    fn new(given: TableSpec, block_bytes: usize) -> Self {
+        Self { given, block_bytes, records: None, has_text: false }
+    }
+
+    fn table(&self) -> &TableSpec {
+        self.records.as_ref().map_or(&self.given, |records| &records.table)
+    }
+
+    fn open(&mut self, file: &Location) -> Result<Head> {
+        let name = file.to_string();
+        let mut reader = open_reader(file, self.block_bytes)?;
+        reader.read_ahead(MAGIC.len())?;
+        // Rows that mrjoin wrote are text, whatever their first bytes spell.
+        let head = if reader.ahead().starts_with(MAGIC) && !self.given.verbatim {
+            let rows =
+                RowStream::new(&name, reader.into_stream(), &self.given, self.records.as_ref())?;
+            if rows.shows_schema() {
+                self.records = Some(rows.rows.clone());
+            }
+            let reader = BlockReader::new(&name, Box::new(rows), self.block_bytes);
+            Head::after_lines(reader, 0, self.table())?
+        } else {
+            if !reader.ahead().is_empty() {
+                signature::refuse_by_name(&name)?;
+                self.has_text = true;
+            }
+            Head::of_file(reader, &self.given)?
+        };
+        ensure!(
+            !self.has_text || self.records.is_none(),
+            "{name}: a side cannot have both text files and SequenceFiles"
+        );
+        Ok(head)
+    }
+}
