@@ -20,7 +20,7 @@ mod task;
 
 use std::fmt;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicUsize;
 
 use anyhow::Result;
 
@@ -53,8 +53,8 @@ pub struct Means<'a> {
     pub threads: usize,
     /// For all sort buffers together. By default the job's settings decide.
     pub memory: Option<u64>,
-    /// Stops the job when it is set.
-    pub interrupted: &'a AtomicBool,
+    /// The number of a signal that has arrived, or 0. Any other value stops the job.
+    pub signal: &'a AtomicUsize,
     pub observer: &'a dyn Observer,
 }
 

@@ -35,7 +35,9 @@ pub trait Observer: Sync {
 }
 
 #[derive(Debug)]
-pub struct Interrupted;
+pub struct Interrupted {
+    pub signal: usize,
+}
 
 impl fmt::Display for Interrupted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -163,8 +165,8 @@ impl<'a> Supervisor<'a> {
     }
 
     fn tick(&self) {
-        if self.means.interrupted.load(Relaxed) {
-            self.stop(anyhow!(Interrupted));
+        if let signal @ 1.. = self.means.signal.load(Relaxed) {
+            self.stop(anyhow!(Interrupted { signal }));
         }
         for watched in lock(&self.running).values_mut() {
             let beats = watched.pulse.beats.load(Relaxed);

@@ -2,7 +2,9 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::join_map::{JOINED_ORDERS, MENU, ORDERS};
@@ -128,6 +130,36 @@ fn a_signal_ends_every_task() {
         );
         kill_process(Pid::from_child(&child), signal).unwrap();
         assert_eq!(child.wait().unwrap().code(), Some(code));
+        leaves_nothing(&sandbox);
+    }
+}
+
+/// Whether `condition` comes true within twenty seconds.
+fn soon(mut condition: impl FnMut() -> bool) -> bool {
+    (0..400).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        condition()
+    })
+}
+
+#[test]
+fn a_signal_ends_the_job_while_nobody_reads_its_stderr() {
+    for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143)] {
+        let sandbox = input("a\n").file("mapper", "#!/bin/bash\nsleep 600 & yes noise >&2\n");
+        let script =
+            "TMPDIR=$PWD/tmp exec stream-run -files mapper -input in -output out -mapper mapper";
+        let (unread, stderr) = std::io::pipe().unwrap();
+        let mut child = sandbox.bash(script).stderr(stderr.try_clone().unwrap()).spawn().unwrap();
+        let writable = &mut [PollFd::new(&stderr, PollFlags::OUT)];
+        assert!(
+            soon(|| poll(writable, Some(&Timespec::default())) == Ok(0)),
+            "stderr never filled"
+        );
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        let has_ended = soon(|| child.try_wait().unwrap().is_some());
+        // This releases a job that hangs, so that a failed test leaves no process.
+        drop(unread);
+        assert_eq!((has_ended, child.wait().unwrap().code()), (true, Some(code)));
         leaves_nothing(&sandbox);
     }
 }
