@@ -14,7 +14,7 @@ use signal_hook::consts::SIGXFSZ;
 use super::console::say;
 use crate::base::{lock, parse_count, parse_size, printable, termination_signals};
 use crate::runner;
-use crate::runner::{BadPath, Interrupted, Means, Observer, Progress};
+use crate::runner::{BadPath, Interrupted, Observer, Options, Progress};
 use crate::streaming::{CommandLine, resources};
 
 const NAME: &str = "stream-run";
@@ -116,9 +116,13 @@ fn run(display: &Display) -> Result<()> {
         .transpose()?
         .unwrap_or_else(|| resources::threads(None).min(tasks_within_descriptors()));
     let output = printable(job.output.as_bytes());
-    let means =
-        Means { threads, memory: memory.transpose()?, signal: &display.signal, observer: display };
-    let counters = runner::run(job, means);
+    let options = Options {
+        threads,
+        memory: memory.transpose()?,
+        signal: &display.signal,
+        observer: display,
+    };
+    let counters = runner::run(job, options);
     display.enqueue(0, ProgressBar::finish_and_clear);
     let counters = counters?;
     counters

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Codec, framed};
+use super::framed;
+use super::kind::Codec;
 
 pub enum Encoder<W: Write> {
     Plain(W),

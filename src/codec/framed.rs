@@ -3,7 +3,8 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use super::{Codec, MAX_UNPACKED_BYTES, too_large};
+use super::kind::Codec;
+use super::limit::{MAX_UNPACKED_BYTES, too_large};
 
 /// Java's decoders fail on a chunk that unpacks to more than 256 KiB.
 const CHUNK_BYTES: usize = 128 << 10;
@@ -12,14 +13,14 @@ pub struct Decoder<R> {
     codec: Codec,
     input: R,
     /// Plain bytes of the block at hand that are still to come.
-    awaited: usize,
+    block_remaining: usize,
     packed: Vec<u8>,
     plain: io::Cursor<Vec<u8>>,
 }
 
 impl<R: BufRead> Decoder<R> {
     pub fn new(codec: Codec, input: R) -> Self {
-        Self { codec, input, awaited: 0, packed: Vec::new(), plain: Default::default() }
+        Self { codec, input, block_remaining: 0, packed: Vec::new(), plain: Default::default() }
     }
 
     fn length(&mut self) -> io::Result<usize> {
@@ -43,13 +44,13 @@ impl<R: BufRead> Decoder<R> {
         }
         let plain = self.plain.get_mut();
         // Neither codec packs better than 255 to 1.
-        plain.resize(self.awaited.min(len.saturating_mul(255)), 0);
+        plain.resize(self.block_remaining.min(len.saturating_mul(255)), 0);
         let unpacked = match self.codec {
             Codec::Snappy => snap::raw::Decoder::new().decompress(&self.packed, plain)?,
             _ => lz4_flex::block::decompress_into(&self.packed, plain).map_err(io::Error::other)?,
         };
         plain.truncate(unpacked);
-        self.awaited -= unpacked;
+        self.block_remaining -= unpacked;
         self.plain.set_position(0);
         Ok(())
     }
@@ -58,9 +59,9 @@ impl<R: BufRead> Decoder<R> {
 impl<R: BufRead> Read for Decoder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.plain.fill_buf()?.is_empty() {
-            match self.awaited {
+            match self.block_remaining {
                 0 if self.input.fill_buf()?.is_empty() => break,
-                0 => self.awaited = self.length()?,
+                0 => self.block_remaining = self.length()?,
                 _ => self.read_chunk()?,
             }
         }

@@ -6,7 +6,8 @@ use std::io::{self, Read};
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 
 use super::encoder::Encoder;
-use super::{Codec, too_large};
+use super::kind::Codec;
+use super::limit::too_large;
 
 /// Up to this length, searching for repeats gains next to nothing.
 const SHORT_BYTES: usize = 64;

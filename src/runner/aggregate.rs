@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 
-use super::Collect;
+use super::collect::Collect;
 use crate::base::excerpt;
 use crate::streaming::java_string;
 
 /// Java compares strings by their UTF-16 units.
 type JavaString = Vec<u16>;
 
-enum Total {
+enum Aggregator {
     Long(i64, fn(i64, i64) -> i64),
     Double(f64),
     Text(Option<JavaString>, fn(JavaString, JavaString) -> JavaString),
@@ -19,7 +19,7 @@ enum Total {
     Histogram(BTreeMap<JavaString, i64>),
 }
 
-impl Total {
+impl Aggregator {
     fn new(kind: &str) -> Result<Self> {
         Ok(match kind {
             "LongValueSum" => Self::Long(0, i64::wrapping_add),
@@ -118,8 +118,8 @@ pub fn run(
     feed: impl FnOnce(&mut Collect) -> Result<()>,
     collect: &mut Collect,
 ) -> Result<()> {
-    let mut group: Option<(Vec<u8>, Total)> = None;
-    let mut finish = |group: Option<(Vec<u8>, Total)>| {
+    let mut group: Option<(Vec<u8>, Aggregator)> = None;
+    let mut finish = |group: Option<(Vec<u8>, Aggregator)>| {
         let Some((key, total)) = group else { return Ok(()) };
         let text = java_string(&key);
         let name =
@@ -132,7 +132,7 @@ pub fn run(
             Some(current) if current.0 == key => current,
             other => {
                 finish(other.take())?;
-                let total = Total::new(java_string(key).split_once(':').unwrap_or_default().0)
+                let total = Aggregator::new(java_string(key).split_once(':').unwrap_or_default().0)
                     .with_context(which)?;
                 other.insert((key.into(), total))
             }

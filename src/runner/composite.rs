@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::Collect;
-use super::records::LineRecords;
+use super::collect::Collect;
+use super::line_records::LineRecords;
 use crate::streaming::{JoinExpression, JoinOperation};
 
 /// One table, with the record that comes next.

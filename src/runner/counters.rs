@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use crate::base::printable;
 
 /// Hadoop allows 120 counters and 50 groups, of which it takes some itself.
-const MOST_COUNTERS: usize = 120;
-const MOST_GROUPS: usize = 47;
+const MAX_COUNTERS: usize = 120;
+const MAX_GROUPS: usize = 47;
 
 /// The counters of the framework that do not depend on the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,7 +72,7 @@ impl Counters {
         *total = total.wrapping_add(amount);
     }
 
-    pub(super) fn absorb(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, other: Self) {
         other.builtin.into_iter().for_each(|(counter, amount)| self.count(counter, amount));
         for (group, counters) in other.groups {
             counters.into_iter().for_each(|(name, amount)| self.add(group.clone(), name, amount));
@@ -85,14 +85,14 @@ impl Counters {
 
     /// Fails past Hadoop's limits, where it uses `taken` of the counters itself.
     pub(super) fn check_limits(&self, taken: usize) -> Result<()> {
-        let (counters, most) = (self.user_counters(), MOST_COUNTERS - taken);
+        let (counters, most) = (self.user_counters(), MAX_COUNTERS - taken);
         ensure!(
             counters <= most,
-            "Too many counters: {counters}, where Hadoop's limit of {MOST_COUNTERS} leaves {most}"
+            "Too many counters: {counters}, where Hadoop's limit of {MAX_COUNTERS} leaves {most}"
         );
         ensure!(
-            self.groups.len() <= MOST_GROUPS,
-            "Too many counter groups: {}, where Hadoop leaves {MOST_GROUPS}",
+            self.groups.len() <= MAX_GROUPS,
+            "Too many counter groups: {}, where Hadoop leaves {MAX_GROUPS}",
             self.groups.len()
         );
         Ok(())

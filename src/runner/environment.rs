@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::config::{JobConfig, Work};
 use super::output::side_folder;
-use super::plan::{Plan, Work, number};
-use super::splits::{Split, input_paths};
+use super::settings::number;
+use super::split::{Split, input_paths};
 use crate::fs::Staging;
 use crate::streaming::{Conf, JobConf, variable_name};
 
@@ -37,13 +38,13 @@ pub struct Environment<'a> {
 }
 
 impl<'a> Environment<'a> {
-    pub fn new(plan: &Plan, mappers: usize, staging: &'a Staging) -> Result<Self> {
-        let mut conf = plan.job.conf.clone();
+    pub fn new(config: &JobConfig, mappers: usize, staging: &'a Staging) -> Result<Self> {
+        let mut conf = config.job.conf.clone();
         DEFAULTS.iter().for_each(|(name, value)| conf.set_default(name, value));
         let id = format!("local{}_0001", std::process::id());
         let escaped = |path: &Path| uri(path).replace('\\', "\\\\").replace(',', "\\,");
         let inputs: Vec<_> =
-            input_paths(&plan.job.inputs)?.iter().map(|path| escaped(path)).collect();
+            input_paths(&config.job.inputs)?.iter().map(|path| escaped(path)).collect();
         conf.set("mapreduce.input.fileinputformat.inputdir", inputs.join(","));
         conf.set("mapreduce.output.fileoutputformat.outputdir", uri(staging.destination()));
         conf.set("mapreduce.job.working.dir", uri(&std::env::current_dir()?));
@@ -51,9 +52,9 @@ impl<'a> Environment<'a> {
         conf.set("mapreduce.job.maps", mappers);
         conf.set("mapreduce.job.user.name", std::env::var("USER").unwrap_or_default());
         let steps = [
-            ("mapper", "PipeMapper", Some(&plan.mapper)),
-            ("combiner", "PipeCombiner", plan.combiner.as_ref()),
-            ("reducer", "PipeReducer", Some(&plan.reducer)),
+            ("mapper", "PipeMapper", Some(&config.mapper)),
+            ("combiner", "PipeCombiner", config.combiner.as_ref()),
+            ("reducer", "PipeReducer", Some(&config.reducer)),
         ];
         for (role, class, step) in steps {
             match step.map(|step| &step.work) {
@@ -79,7 +80,7 @@ impl<'a> Environment<'a> {
     }
 
     /// A task's name, without `task_` in front.
-    pub fn task_id(&self, is_mapper: bool, number: usize) -> String {
+    fn task_id(&self, is_mapper: bool, number: usize) -> String {
         format!("{}_{}_{number:06}", self.id, if is_mapper { 'm' } else { 'r' })
     }
 

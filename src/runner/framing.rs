@@ -5,8 +5,8 @@ use std::io::Read;
 use anyhow::{Result, bail, ensure};
 use memchr::memmem::Finder;
 
-use super::Collect;
-use super::plan::number;
+use super::collect::Collect;
+use super::settings::number;
 use crate::format::seqfile::{Kinds, Writable};
 use crate::streaming::{Conf, Lines, MAX_LINE_BYTES, java_string};
 
@@ -32,7 +32,7 @@ impl Protocol {
 #[derive(Clone, Debug)]
 pub struct Framing {
     input: Protocol,
-    takes: Kinds,
+    input_kinds: Kinds,
     ignores_key: bool,
     input_separator: Vec<u8>,
     output: Protocol,
@@ -45,7 +45,7 @@ impl Framing {
     pub fn new(
         conf: &dyn Conf,
         is_mapper: bool,
-        takes: Kinds,
+        input_kinds: Kinds,
         keys_are_offsets: bool,
     ) -> Result<Self> {
         let step = if is_mapper { "map" } else { "reduce" };
@@ -57,12 +57,12 @@ impl Framing {
         };
         let input = Protocol::of(conf, &format!("stream.{step}.input"));
         ensure!(
-            input != Protocol::Typed || !takes.contains(&Writable::Null),
+            input != Protocol::Typed || !input_kinds.contains(&Writable::Null),
             "stream.{step}.input=typedbytes is not supported for records without a value"
         );
         Ok(Self {
             input,
-            takes,
+            input_kinds,
             ignores_key: is_mapper
                 && conf.flag("stream.map.input.ignoreKey").unwrap_or(keys_are_offsets),
             input_separator: separator("input")?,
@@ -87,7 +87,7 @@ impl Framing {
     /// Appends a record for the command's stdin.
     #[inline]
     pub fn write(&self, key: &[u8], value: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        let [key_kind, value_kind] = self.takes;
+        let [key_kind, value_kind] = self.input_kinds;
         match self.input {
             Protocol::Text => {
                 if !self.ignores_key {
@@ -177,7 +177,7 @@ fn write_typed(kind: Writable, content: &[u8], out: &mut Vec<u8>) -> Result<()> 
 }
 
 /// `end`, once the stream is known to reach it.
-fn reach(stream: &mut Lines<impl Read>, end: usize) -> Result<usize> {
+fn require_bytes(stream: &mut Lines<impl Read>, end: usize) -> Result<usize> {
     ensure!(
         end <= MAX_LINE_BYTES && stream.peek(end)?.len() == end,
         "the command's output ends inside a record or has a length past the limit; does it write the rawbytes or typedbytes that the job expects?"
@@ -186,27 +186,27 @@ fn reach(stream: &mut Lines<impl Read>, end: usize) -> Result<usize> {
 }
 
 fn count_at(stream: &mut Lines<impl Read>, at: usize) -> Result<usize> {
-    reach(stream, at + 4)?;
+    require_bytes(stream, at + 4)?;
     Ok(u32::from_be_bytes(stream.peek(at + 4)?[at..].try_into()?) as usize)
 }
 
 /// The end of bytes that have their length in front.
 fn sized_end(stream: &mut Lines<impl Read>, at: usize) -> Result<usize> {
     let len = count_at(stream, at)?;
-    reach(stream, at + 4 + len)
+    require_bytes(stream, at + 4 + len)
 }
 
 /// The end of the typed-bytes object at `at`.
 fn typed_end(stream: &mut Lines<impl Read>, at: usize, depth: usize) -> Result<usize> {
-    const DEEPEST: usize = 200;
+    const MAX_DEPTH: usize = 200;
     const LIST_END: u8 = 255;
-    let mut end = reach(stream, at + 1)?;
-    ensure!(depth < DEEPEST, "typedbytes: objects are nested more than {DEEPEST} deep");
+    let mut end = require_bytes(stream, at + 1)?;
+    ensure!(depth < MAX_DEPTH, "typedbytes: objects are nested more than {MAX_DEPTH} deep");
     match stream.peek(end)?[at] {
         0 | 7 | 50..=200 => sized_end(stream, end),
-        1 | 2 => reach(stream, end + 1),
-        3 | 5 => reach(stream, end + 4),
-        4 | 6 => reach(stream, end + 8),
+        1 | 2 => require_bytes(stream, end + 1),
+        3 | 5 => require_bytes(stream, end + 4),
+        4 | 6 => require_bytes(stream, end + 8),
         code @ (8 | 10) => {
             let items = count_at(stream, end)? * if code == 10 { 2 } else { 1 };
             (0..items).try_fold(end + 4, |at, _| typed_end(stream, at, depth + 1))

@@ -1,26 +1,30 @@
 //! Runs a Streaming job on this machine, as Hadoop would. It knows nothing of joins.
 //!
-//! A [`Plan`] is a job that has been checked. Its tasks run on worker threads, each with its
+//! A [`JobConfig`] is a job that has been checked. Its tasks run on worker threads, each with its
 //! command in a [`process`], while the calling thread watches for time-outs and signals.
 
 mod aggregate;
 mod cache;
+mod collect;
 mod composite;
+mod config;
 mod counters;
 mod environment;
+mod error;
 mod framing;
+mod input;
+mod line_records;
+mod options;
 mod output;
-mod plan;
 mod process;
-mod records;
+mod settings;
 mod shuffle;
-mod splits;
+mod split;
+mod splitter;
 mod supervisor;
 mod task;
 
-use std::fmt;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 
 use anyhow::Result;
 
@@ -28,55 +32,32 @@ use crate::base::lock;
 use crate::fs::{Snapshot, Staging};
 use crate::streaming::Job;
 use cache::Workspace;
+use config::JobConfig;
 pub use counters::Counters;
-use plan::Plan;
+pub use error::{BadPath, Interrupted};
+pub use options::{Observer, Options, Progress};
 use supervisor::Supervisor;
-pub use supervisor::{Interrupted, Observer, Progress};
 use task::Tasks;
 
-/// Takes a key and a value, as the contents of their Writables.
-type Collect<'a> = dyn FnMut(&[u8], &[u8]) -> Result<()> + Send + 'a;
-
-/// A fault in a job's input or output paths, for which Hadoop exits with 5.
-#[derive(Debug)]
-pub struct BadPath;
-
-impl fmt::Display for BadPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("cannot launch the job")
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Means<'a> {
-    /// How many tasks run at once.
-    pub threads: usize,
-    /// For all sort buffers together. By default the job's settings decide.
-    pub memory: Option<u64>,
-    /// The number of a signal that has arrived, or 0. Any other value stops the job.
-    pub signal: &'a AtomicUsize,
-    pub observer: &'a dyn Observer,
-}
-
 /// Runs `job` and commits its output.
-pub fn run(job: Job, means: Means) -> Result<Counters> {
-    let plan = Plan::new(job)?;
-    let workspace = Workspace::new(&plan.job.cache_files)?;
-    let output = output::destination(&plan.job.output).map_err(|error| error.context(BadPath))?;
-    let splits = splits::plan(&plan)?;
+pub fn run(job: Job, options: Options) -> Result<Counters> {
+    let config = JobConfig::new(job)?;
+    let workspace = Workspace::new(&config.job.cache_files)?;
+    let output = output::destination(&config.job.output).map_err(|error| error.context(BadPath))?;
+    let splits = splitter::splits(&config)?;
     let files = splits.iter().flat_map(|split| &split.files).filter(|file| file.start == 0);
     let inputs = Snapshot::of(files.map(|file| file.path.clone()));
     let staging = Staging::new(&output).map_err(|error| error.context(BadPath))?;
-    means.observer.note(&format!("number of splits:{}", splits.len()));
+    options.observer.note(&format!("number of splits:{}", splits.len()));
 
-    let supervisor = Supervisor::new(means, &plan, &splits);
-    let tasks = Tasks::new(&plan, &splits, &workspace, &staging, &supervisor, means)?;
+    let supervisor = Supervisor::new(options, &config, &splits);
+    let tasks = Tasks::new(&config, &splits, &workspace, &staging, &supervisor, options)?;
     let totals = Mutex::new(Counters::default());
-    let count = |counters| lock(&totals).absorb(counters);
+    let count = |counters| lock(&totals).merge(counters);
     supervisor.run_all(splits.len(), |number, worker| tasks.map(number, worker).map(count))?;
     inputs.require_unchanged()?;
-    supervisor.run_all(plan.reducers, |number, _| tasks.reduce(number).map(count))?;
-    output::mark_complete(staging.path(), plan.marks_success)?;
+    supervisor.run_all(config.reducers, |number, _| tasks.reduce(number).map(count))?;
+    output::mark_complete(staging.path(), config.marks_success)?;
     staging.commit()?;
     Ok(std::mem::take(&mut lock(&totals)))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::plan::{known_class, number};
+use super::settings::{known_class, number};
 use crate::base::printable_path;
 use crate::codec::{Codec, Encoder};
 use crate::format::seqfile::{

@@ -14,10 +14,11 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-use super::Collect;
+use super::collect::Collect;
 use super::counters::Counters;
+use super::error::CommandFailed;
 use super::framing::Framing;
-use super::supervisor::{Pulse, Supervisor, end_group};
+use super::supervisor::{Heartbeat, Supervisor, kill_group};
 use crate::base::{excerpt, lock, printable};
 use crate::fs::widen_pipe;
 use crate::streaming::{Lines, java_string, split_command};
@@ -25,24 +26,24 @@ use crate::streaming::{Lines, java_string, split_command};
 /// Hadoop's buffer for a command's stdin. A command may leave this much unread.
 const STDIN_BYTES: usize = 128 << 10;
 const TAIL_LINES: usize = 20;
-const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
 /// What the job's settings say of every command.
 #[derive(Clone, Debug)]
-pub struct Manners {
+pub struct CommandOptions {
     pub reporter_prefix: String,
-    pub exit_status_counts: bool,
+    pub non_zero_exit_fails: bool,
     /// A mapper that has written this many records may stop reading.
-    pub records_before_leaving: Option<u64>,
+    pub min_records_to_stop_reading: Option<u64>,
 }
 
 /// A task, as its commands need it.
-pub struct Site<'a> {
+pub struct TaskContext<'a> {
     pub supervisor: &'a Supervisor<'a>,
-    pub manners: &'a Manners,
+    pub command_options: &'a CommandOptions,
     pub folder: &'a Path,
     pub variables: Vec<(String, String)>,
-    pub pulse: Arc<Pulse>,
+    pub heartbeat: Arc<Heartbeat>,
     pub counters: Mutex<Counters>,
     /// How many of Hadoop's 120 counters this kind of task takes itself.
     pub builtin_counters: usize,
@@ -56,7 +57,7 @@ pub enum Role {
     IdleReducer,
 }
 
-impl Site<'_> {
+impl TaskContext<'_> {
     /// Runs `line` on the records that `feed` brings.
     pub fn run(
         &self,
@@ -69,11 +70,9 @@ impl Site<'_> {
         let mut tail = VecDeque::new();
         let result = self
             .spawn(line)
-            .and_then(|child| self.attend(child, framing, role, feed, collect, &mut tail));
-        result.map_err(|error| {
-            let heading = if tail.is_empty() { "" } else { "\nThe end of its stderr:" };
-            let lines: String = tail.iter().map(|line| format!("\n  {line}")).collect();
-            anyhow!("{error:#}\nCommand: {}{heading}{lines}", printable(line.as_bytes()))
+            .and_then(|child| self.communicate(child, framing, role, feed, collect, &mut tail));
+        result.map_err(|cause| {
+            anyhow!(CommandFailed { cause, command: line.into(), stderr_tail: tail })
         })
     }
 
@@ -130,7 +129,7 @@ impl Site<'_> {
         })
     }
 
-    fn attend(
+    fn communicate(
         &self,
         mut child: Child,
         framing: &Framing,
@@ -140,7 +139,7 @@ impl Site<'_> {
         tail: &mut VecDeque<String>,
     ) -> Result<()> {
         let group = Pid::from_child(&child);
-        self.supervisor.watch(group, &self.pulse);
+        self.supervisor.watch(group, &self.heartbeat);
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -149,9 +148,9 @@ impl Site<'_> {
         widen_pipe(&stdout);
         let written = AtomicU64::new(0);
         // Whichever end fails ends the command, which releases the other two.
-        let or_end = |result: Result<()>| result.inspect_err(|_| end_group(group));
-        let mut stdin = Feeder { stdin: Some(stdin), pending: Vec::new(), left_early: None };
-        let (fed, read, listened) = std::thread::scope(|scope| {
+        let or_kill = |result: Result<()>| result.inspect_err(|_| kill_group(group));
+        let mut stdin = StdinWriter { stdin: Some(stdin), pending: Vec::new(), broken_pipe: None };
+        let (fed, read, stderr_read) = std::thread::scope(|scope| {
             let reader = scope.spawn(|| {
                 let mut count = 0;
                 let mut counted = |key: &[u8], value: &[u8]| {
@@ -159,26 +158,29 @@ impl Site<'_> {
                     written.store(count, Relaxed);
                     if role == Role::IdleReducer { Ok(()) } else { collect(key, value) }
                 };
-                or_end(framing.read(Beating(stdout, self), &mut counted))
+                or_kill(framing.read(WatchedPipe(stdout, self), &mut counted))
             });
-            let listener = scope.spawn(|| or_end(self.listen(Beating(stderr, self), role, tail)));
-            let may_leave = self.manners.records_before_leaving.filter(|_| role == Role::Mapper);
+            let stderr_reader =
+                scope.spawn(|| or_kill(self.read_stderr(WatchedPipe(stderr, self), role, tail)));
+            let may_stop_reading =
+                self.command_options.min_records_to_stop_reading.filter(|_| role == Role::Mapper);
             let fed = feed(&mut |key, value| {
                 framing.write(key, value, &mut stdin.pending)?;
                 if stdin.pending.len() > STDIN_BYTES {
-                    self.pulse.beat();
-                    stdin
-                        .flush(|| may_leave.is_some_and(|least| written.load(Relaxed) >= least))?;
+                    self.heartbeat.beat();
+                    stdin.flush(|| {
+                        may_stop_reading.is_some_and(|least| written.load(Relaxed) >= least)
+                    })?;
                 }
                 Ok(())
             });
-            let fed = if stdin.left_early.is_some() { Ok(()) } else { or_end(fed) };
+            let fed = if stdin.broken_pipe.is_some() { Ok(()) } else { or_kill(fed) };
             let _ = stdin.flush(|| true);
             stdin.stdin = None;
             let join = |thread: std::thread::ScopedJoinHandle<Result<()>>| {
                 thread.join().expect("no thread panicked")
             };
-            (fed, join(reader), join(listener))
+            (fed, join(reader), join(stderr_reader))
         });
 
         // The process is reaped last: until then, no other can get its id.
@@ -189,21 +191,26 @@ impl Site<'_> {
         let status = child.wait()?;
         // A command that has crashed may leave half a record; its status says more.
         let has_crashed =
-            status.code().is_some_and(|code| code != 0) && self.manners.exit_status_counts;
-        released.and(fed).and(listened).and(if has_crashed { Ok(()) } else { read })?;
-        if !status.success() && self.manners.exit_status_counts {
+            status.code().is_some_and(|code| code != 0) && self.command_options.non_zero_exit_fails;
+        released.and(fed).and(stderr_read).and(if has_crashed { Ok(()) } else { read })?;
+        if !status.success() && self.command_options.non_zero_exit_fails {
             return Err(failed_with(status));
         }
         self.supervisor.check()?;
-        stdin.left_early.map_or(Ok(()), Err)
+        stdin.broken_pipe.map_or(Ok(()), Err)
     }
 
-    fn listen(&self, stderr: impl Read, role: Role, tail: &mut VecDeque<String>) -> Result<()> {
+    fn read_stderr(
+        &self,
+        stderr: impl Read,
+        role: Role,
+        tail: &mut VecDeque<String>,
+    ) -> Result<()> {
         let observer = self.supervisor.observer();
         let mut lines = Lines::new(stderr, None);
         while let Some((bytes, _)) = lines.next_line()? {
             let line = java_string(bytes);
-            let Some(report) = line.strip_prefix(&self.manners.reporter_prefix) else {
+            let Some(report) = line.strip_prefix(&self.command_options.reporter_prefix) else {
                 observer.task_stderr(bytes);
                 tail.drain(..tail.len().saturating_sub(TAIL_LINES - 1));
                 tail.push_back(printable(&bytes[..bytes.len().min(2000)]));
@@ -233,20 +240,20 @@ fn failed_with(status: ExitStatus) -> Error {
     )
 }
 
-struct Feeder {
+struct StdinWriter {
     /// `None` once it is closed at either end.
     stdin: Option<ChildStdin>,
     pending: Vec<u8>,
-    left_early: Option<Error>,
+    broken_pipe: Option<Error>,
 }
 
-impl Feeder {
-    fn flush(&mut self, may_leave: impl FnOnce() -> bool) -> Result<()> {
+impl StdinWriter {
+    fn flush(&mut self, may_stop_reading: impl FnOnce() -> bool) -> Result<()> {
         let is_broken =
             self.stdin.take_if(|stdin| stdin.write_all(&self.pending).is_err()).is_some();
         self.pending.clear();
-        if is_broken && !may_leave() {
-            self.left_early = Some(anyhow!(
+        if is_broken && !may_stop_reading() {
+            self.broken_pipe = Some(anyhow!(
                 "the command stopped reading before its input ended (broken pipe), which fails a task \
                  in Hadoop. Have it read all of stdin."
             ));
@@ -257,19 +264,19 @@ impl Feeder {
 }
 
 /// A pipe whose every read is a sign of life.
-struct Beating<'a, R>(R, &'a Site<'a>);
+struct WatchedPipe<'a, R>(R, &'a TaskContext<'a>);
 
-impl<R: Read + AsFd> Read for Beating<'_, R> {
+impl<R: Read + AsFd> Read for WatchedPipe<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Self(pipe, site) = self;
+        let Self(pipe, context) = self;
         // A child that has left the command's group outlives it, and may hold the pipe for good.
         while let Ok(0) | Err(Errno::INTR) =
-            poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&PATIENCE))
+            poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&POLL_INTERVAL))
         {
-            if site.pulse.has_timed_out() || site.supervisor.check().is_err() {
+            if context.heartbeat.has_timed_out() || context.supervisor.check().is_err() {
                 return Ok(0);
             }
         }
-        pipe.read(buffer).inspect(|_| site.pulse.beat())
+        pipe.read(buffer).inspect(|_| context.heartbeat.beat())
     }
 }

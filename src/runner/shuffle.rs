@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::plan::Plan;
+use super::config::JobConfig;
 use crate::base::lock;
-use crate::sort::{Lead, Order, Run};
+use crate::sort::{Order, Prefix, Run};
 use crate::streaming::partitioner::partition_of;
 use crate::streaming::{Comparator, Partitioner};
 
@@ -18,13 +18,13 @@ impl Order for Comparator {
     }
 
     #[inline]
-    fn lead(&self, key: &[u8]) -> Lead {
+    fn prefix(&self, key: &[u8]) -> Prefix {
         match self {
-            Self::Bytes => Lead::of_key(key),
-            Self::KeyFieldBased(fields) if fields.ranges[0].numeric => Lead::UNKNOWN,
+            Self::Bytes => Prefix::of_key(key),
+            Self::KeyFieldBased(fields) if fields.ranges[0].numeric => Prefix::UNKNOWN,
             Self::KeyFieldBased(fields) => {
                 let first = &fields.ranges[0];
-                Lead::of_part(&key[fields.locate(first, key).unwrap_or(0..0)], first.reverse)
+                Prefix::of_part(&key[fields.locate(first, key).unwrap_or(0..0)], first.reverse)
             }
         }
     }
@@ -36,11 +36,11 @@ impl Order for Comparator {
 }
 
 #[inline]
-pub fn partition(plan: &Plan, key: &[u8]) -> usize {
-    match &plan.partitioner {
-        _ if plan.reducers == 1 => 0,
-        Partitioner::Hash => partition_of(plan.mapper.gives[0].hash(key), plan.reducers),
-        by_fields => by_fields.partition(key, plan.reducers),
+pub fn partition(config: &JobConfig, key: &[u8]) -> usize {
+    match &config.partitioner {
+        _ if config.reducers == 1 => 0,
+        Partitioner::Hash => partition_of(config.mapper.output_kinds[0].hash(key), config.reducers),
+        by_fields => by_fields.partition(key, config.reducers),
     }
 }
 
@@ -50,10 +50,10 @@ pub fn partition(plan: &Plan, key: &[u8]) -> usize {
 /// So this scrambles them, the same way on every run and with any budget. Like Hadoop, it
 /// reverses a mapper's first twelve, which catches even a test with two rows.
 #[inline]
-pub fn tie(plan: &Plan, mapper: usize, number: u64, key: &[u8]) -> u64 {
+pub fn sequence_number(config: &JobConfig, mapper: usize, number: u64, key: &[u8]) -> u64 {
     const REVERSED: u64 = 12;
     // Which mapper comes first varies with the key, where equal keys have equal bytes.
-    let key = if matches!(plan.comparator, Comparator::Bytes) { key } else { b"" };
+    let key = if matches!(config.comparator, Comparator::Bytes) { key } else { b"" };
     match number {
         ..REVERSED => xxh3_64_with_seed(key, mapper as u64) & !0xf | (REVERSED - number),
         _ => xxh3_64_with_seed(&number.to_le_bytes(), mapper as u64),

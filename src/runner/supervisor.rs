@@ -1,7 +1,6 @@
 //! Runs tasks side by side, and ends their processes on a failure, a time-out or a signal.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
@@ -10,49 +9,22 @@ use std::time::{Duration, Instant};
 use anyhow::{Error, Result, anyhow, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::Means;
-use super::plan::Plan;
-use super::splits::Split;
+use super::config::JobConfig;
+use super::error::Interrupted;
+use super::options::{Observer, Options, Progress};
+use super::split::Split;
 use crate::base::lock;
 
 const TICK: Duration = Duration::from_millis(50);
 
-/// How far a job is, each from 0 to 1.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress {
-    pub map: f64,
-    /// `None` for a job without reducers.
-    pub reduce: Option<f64>,
-}
-
-/// Whoever shows the job to its user.
-pub trait Observer: Sync {
-    fn note(&self, message: &str);
-    /// A line of a task's stderr that is not for Hadoop.
-    fn task_stderr(&self, line: &[u8]);
-    fn status(&self, status: &str);
-    fn progress(&self, progress: Progress);
-}
-
-#[derive(Debug)]
-pub struct Interrupted {
-    pub signal: usize,
-}
-
-impl fmt::Display for Interrupted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("interrupted; there is no output")
-    }
-}
-
 /// A task's signs of life.
 #[derive(Default)]
-pub struct Pulse {
+pub struct Heartbeat {
     beats: AtomicU64,
     has_timed_out: AtomicBool,
 }
 
-impl Pulse {
+impl Heartbeat {
     pub fn has_timed_out(&self) -> bool {
         self.has_timed_out.load(Relaxed)
     }
@@ -64,47 +36,47 @@ impl Pulse {
 
 struct Watched {
     group: Pid,
-    pulse: Arc<Pulse>,
+    heartbeat: Arc<Heartbeat>,
     beats: u64,
     silent_since: Instant,
 }
 
 /// Done and total bytes.
 #[derive(Default)]
-pub struct Meter {
+pub struct ByteProgress {
     pub done: AtomicU64,
     pub total: AtomicU64,
 }
 
-impl Meter {
+impl ByteProgress {
     fn share(&self) -> f64 {
         (self.done.load(Relaxed) as f64 / self.total.load(Relaxed).max(1) as f64).min(1.0)
     }
 }
 
 pub struct Supervisor<'a> {
-    means: Means<'a>,
+    options: Options<'a>,
     timeout: Option<Duration>,
     has_reducers: bool,
     /// By process id. A process stays here until it is reaped, so that its id is not reused.
     running: Mutex<BTreeMap<i32, Watched>>,
     failure: Mutex<Option<Error>>,
     is_stopping: AtomicBool,
-    pub mapped: Meter,
-    pub reduced: Meter,
+    pub mapped: ByteProgress,
+    pub reduced: ByteProgress,
 }
 
 impl<'a> Supervisor<'a> {
-    pub fn new(means: Means<'a>, plan: &Plan, splits: &[Split]) -> Self {
-        let mapped = Meter {
+    pub fn new(options: Options<'a>, config: &JobConfig, splits: &[Split]) -> Self {
+        let mapped = ByteProgress {
             total: splits.iter().map(Split::length).sum::<u64>().into(),
-            ..Meter::default()
+            ..ByteProgress::default()
         };
         let (running, failure, is_stopping, reduced) = Default::default();
         Self {
-            means,
-            timeout: plan.timeout,
-            has_reducers: plan.reducers > 0,
+            options,
+            timeout: config.timeout,
+            has_reducers: config.reducers > 0,
             running,
             failure,
             is_stopping,
@@ -114,7 +86,7 @@ impl<'a> Supervisor<'a> {
     }
 
     pub fn observer(&self) -> &dyn Observer {
-        self.means.observer
+        self.options.observer
     }
 
     /// Runs tasks `0..count`. Each also gets the number of its worker.
@@ -126,7 +98,7 @@ impl<'a> Supervisor<'a> {
         let next = AtomicUsize::new(0);
         let (working, all_done) = channel::<()>();
         std::thread::scope(|scope| {
-            for worker in 0..self.means.threads.min(count) {
+            for worker in 0..self.options.threads.min(count) {
                 let (working, next, task) = (working.clone(), &next, &task);
                 scope.spawn(move || {
                     let _working = working;
@@ -165,41 +137,40 @@ impl<'a> Supervisor<'a> {
     }
 
     fn tick(&self) {
-        if let signal @ 1.. = self.means.signal.load(Relaxed) {
+        if let signal @ 1.. = self.options.signal.load(Relaxed) {
             self.stop(anyhow!(Interrupted { signal }));
         }
         for watched in lock(&self.running).values_mut() {
-            let beats = watched.pulse.beats.load(Relaxed);
+            let beats = watched.heartbeat.beats.load(Relaxed);
             if std::mem::replace(&mut watched.beats, beats) != beats {
                 watched.silent_since = Instant::now();
             }
             let is_overdue =
                 self.timeout.is_some_and(|limit| watched.silent_since.elapsed() > limit);
-            watched.pulse.has_timed_out.fetch_or(is_overdue, Relaxed);
+            watched.heartbeat.has_timed_out.fetch_or(is_overdue, Relaxed);
             if is_overdue || self.is_stopping.load(Relaxed) {
-                end_group(watched.group);
+                kill_group(watched.group);
             }
         }
-        self.means.observer.progress(Progress {
+        self.options.observer.progress(Progress {
             map: self.mapped.share(),
             reduce: self.has_reducers.then(|| self.reduced.share()),
         });
     }
 
-    pub fn watch(&self, group: Pid, pulse: &Arc<Pulse>) {
+    pub fn watch(&self, group: Pid, heartbeat: &Arc<Heartbeat>) {
         let watched =
-            Watched { group, pulse: pulse.clone(), beats: 0, silent_since: Instant::now() };
+            Watched { group, heartbeat: heartbeat.clone(), beats: 0, silent_since: Instant::now() };
         lock(&self.running).insert(group.as_raw_nonzero().get(), watched);
     }
 
     /// Ends what is left of a process group. Fails if its task had gone silent.
     pub fn release(&self, group: Pid) -> Result<()> {
-        end_group(group);
+        kill_group(group);
         let watched = lock(&self.running).remove(&group.as_raw_nonzero().get());
-        match self
-            .timeout
-            .filter(|_| watched.is_some_and(|watched| watched.pulse.has_timed_out.load(Relaxed)))
-        {
+        match self.timeout.filter(|_| {
+            watched.is_some_and(|watched| watched.heartbeat.has_timed_out.load(Relaxed))
+        }) {
             Some(limit) => bail!(
                 "timed out after {limit:?} without input, output or a line on stderr. Write \
                  reporter:status: lines during long work, or raise mapreduce.task.timeout."
@@ -209,7 +180,7 @@ impl<'a> Supervisor<'a> {
     }
 }
 
-pub fn end_group(group: Pid) {
+pub fn kill_group(group: Pid) {
     // It may have no process left.
     let _ = kill_process_group(group, Signal::KILL);
 }

@@ -6,16 +6,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::{Context, Result};
 
 use super::cache::Workspace;
+use super::collect::Collect;
+use super::config::{JobConfig, Step, Work};
 use super::counters::{Builtin, Counters};
 use super::environment::Environment;
+use super::input::InputKind;
+use super::options::Options;
 use super::output::{Part, commit_side_files, side_folder};
-use super::plan::{Plan, Step, Work, number};
-use super::process::{Manners, Role, Site};
-use super::records::Reading;
+use super::process::{CommandOptions, Role, TaskContext};
+use super::settings::number;
 use super::shuffle::Shuffle;
-use super::splits::Split;
-use super::supervisor::{Meter, Supervisor};
-use super::{Collect, Means, aggregate, shuffle};
+use super::split::Split;
+use super::supervisor::{ByteProgress, Supervisor};
+use super::{aggregate, shuffle};
 use crate::base::lock;
 use crate::fs::Staging;
 use crate::sort;
@@ -23,13 +26,13 @@ use crate::sort::{Record, Run, RunFile, SortBuffer};
 use crate::streaming::{Comparator, Conf};
 
 pub struct Tasks<'a> {
-    plan: &'a Plan,
+    config: &'a JobConfig,
     splits: &'a [Split],
     workspace: &'a Workspace,
     staging: &'a Staging,
     supervisor: &'a Supervisor<'a>,
     environment: Environment<'a>,
-    manners: Manners,
+    command_options: CommandOptions,
     shuffle: Shuffle,
     /// One for each worker.
     run_files: Vec<Mutex<RunFile>>,
@@ -39,57 +42,58 @@ pub struct Tasks<'a> {
 
 impl<'a> Tasks<'a> {
     pub fn new(
-        plan: &'a Plan,
+        config: &'a JobConfig,
         splits: &'a [Split],
         workspace: &'a Workspace,
         staging: &'a Staging,
         supervisor: &'a Supervisor,
-        means: Means,
+        options: Options,
     ) -> Result<Self> {
-        let conf: &dyn Conf = &plan.job.conf;
+        let conf: &dyn Conf = &config.job.conf;
         let stated =
             number::<u64>(conf, "mapreduce.task.io.sort.mb")?.map(|megabytes| megabytes << 20);
-        let at_once = means.threads.min(splits.len().max(plan.reducers)).max(1) as u64;
+        let at_once = options.threads.min(splits.len().max(config.reducers)).max(1) as u64;
         Ok(Self {
-            plan,
+            config,
             splits,
             workspace,
             staging,
             supervisor,
-            environment: Environment::new(plan, splits.len(), staging)?,
-            manners: Manners {
+            environment: Environment::new(config, splits.len(), staging)?,
+            command_options: CommandOptions {
                 reporter_prefix: conf
                     .setting("stream.stderr.reporter.prefix")
                     .unwrap_or("reporter:".into()),
-                exit_status_counts: conf.flag("stream.non.zero.exit.is.failure") != Some(false),
-                records_before_leaving: number(conf, "stream.minRecWrittenToEnableSkip_")?,
+                non_zero_exit_fails: conf.flag("stream.non.zero.exit.is.failure") != Some(false),
+                min_records_to_stop_reading: number(conf, "stream.minRecWrittenToEnableSkip_")?,
             },
-            shuffle: Shuffle::new(plan.reducers),
-            run_files: (0..means.threads).map(|_| Mutex::default()).collect(),
-            memory: means.memory.or(stated).map_or(100 << 20, |budget| budget / at_once) as usize,
+            shuffle: Shuffle::new(config.reducers),
+            run_files: (0..options.threads).map(|_| Mutex::default()).collect(),
+            memory: options.memory.or(stated).map_or(100 << 20, |budget| budget / at_once) as usize,
         })
     }
 
     pub fn map(&self, number: usize, worker: usize) -> Result<Counters> {
-        let (plan, split) = (self.plan, &self.splits[number]);
-        let builtin_counters = if plan.reducers == 0 { 2 } else { 1 };
-        let counters = self.attempt(number, Some(split), builtin_counters, |site| {
-            let mut flow = Flow::new(self.supervisor, &self.supervisor.mapped, split.length());
+        let (config, split) = (self.config, &self.splits[number]);
+        let builtin_counters = if config.reducers == 0 { 2 } else { 1 };
+        let counters = self.attempt(number, Some(split), builtin_counters, |context| {
+            let mut tracker =
+                InputTracker::new(self.supervisor, &self.supervisor.mapped, split.length());
             let feed = |collect: &mut Collect| {
-                plan.input.read(split, &mut |key, value| {
-                    flow.pass(value.len() + 1).and_then(|()| collect(key, value))
+                config.input.read(split, &mut |key, value| {
+                    tracker.count_record(value.len() + 1).and_then(|()| collect(key, value))
                 })
             };
-            let written = if plan.reducers == 0 {
+            let written = if config.reducers == 0 {
                 self.write_part(number, |collect| {
-                    site.step(&plan.mapper, Role::Mapper, feed, collect)
+                    context.step(&config.mapper, Role::Mapper, feed, collect)
                 })?
             } else {
-                let buffer = SortBuffer::new(&plan.comparator, self.memory);
+                let buffer = SortBuffer::new(&config.comparator, self.memory);
                 let file = &mut lock(&self.run_files[worker]);
                 let mut sorter = MapOutput {
                     tasks: self,
-                    site,
+                    context,
                     mapper: number,
                     buffer,
                     file,
@@ -97,39 +101,39 @@ impl<'a> Tasks<'a> {
                     bytes: 0,
                     combined: [0; 2],
                 };
-                site.step(&plan.mapper, Role::Mapper, feed, &mut |key, value| {
+                context.step(&config.mapper, Role::Mapper, feed, &mut |key, value| {
                     sorter.push(key, value)
                 })?;
                 sorter.finish()?
             };
-            site.count([(Builtin::MapInput, flow.finish()), (Builtin::MapOutput, written)]);
+            context.count([(Builtin::MapInput, tracker.finish()), (Builtin::MapOutput, written)]);
             Ok(())
         });
         counters.with_context(|| format!("map task {number} failed on {split}"))
     }
 
     pub fn reduce(&self, number: usize) -> Result<Counters> {
-        let (plan, runs) = (self.plan, self.shuffle.take(number));
-        let counters = self.attempt(number, None, 7, |site| {
+        let (config, runs) = (self.config, self.shuffle.take(number));
+        let counters = self.attempt(number, None, 7, |context| {
             let bytes = runs.iter().map(Run::bytes).sum();
             let role = if bytes == 0 { Role::IdleReducer } else { Role::Reducer };
-            let mut flow = Flow::new(self.supervisor, &self.supervisor.reduced, bytes);
+            let mut tracker = InputTracker::new(self.supervisor, &self.supervisor.reduced, bytes);
             let (mut groups, mut last_key) = (0, Vec::new());
             let feed = |collect: &mut Collect| {
-                sort::merge(runs, &plan.comparator, self.memory, |record| {
+                sort::merge(runs, &config.comparator, self.memory, |record| {
                     if groups == 0 || last_key != record.key {
                         groups += 1;
                         record.key.clone_into(&mut last_key);
                     }
-                    flow.pass(record.stored_len())?;
+                    tracker.count_record(record.stored_len())?;
                     collect(record.key, record.value)
                 })
             };
-            let written =
-                self.write_part(number, |collect| site.step(&plan.reducer, role, feed, collect))?;
-            site.count([
+            let written = self
+                .write_part(number, |collect| context.step(&config.reducer, role, feed, collect))?;
+            context.count([
                 (Builtin::ReduceGroups, groups),
-                (Builtin::ReduceInput, flow.finish()),
+                (Builtin::ReduceInput, tracker.finish()),
                 (Builtin::ReduceOutput, written),
             ]);
             Ok(())
@@ -142,28 +146,28 @@ impl<'a> Tasks<'a> {
         number: usize,
         split: Option<&Split>,
         builtin_counters: usize,
-        work: impl FnOnce(&Site) -> Result<()>,
+        work: impl FnOnce(&TaskContext) -> Result<()>,
     ) -> Result<Counters> {
         let attempt = self.environment.attempt_id(split.is_some(), number);
         let folder = self.workspace.task_folder(&attempt)?;
-        let site = Site {
+        let context = TaskContext {
             supervisor: self.supervisor,
-            manners: &self.manners,
+            command_options: &self.command_options,
             folder: folder.path(),
             variables: self.environment.variables(
                 number,
                 split,
-                matches!(self.plan.input.reading, Reading::Composite(_)),
+                matches!(self.config.input.kind, InputKind::Composite(_)),
             ),
-            pulse: Default::default(),
+            heartbeat: Default::default(),
             counters: Mutex::default(),
             builtin_counters,
         };
-        work(&site)?;
+        work(&context)?;
         let staged = self.staging.path();
         commit_side_files(&side_folder(staged, &attempt), staged)
             .context("cannot move the files in mapreduce_task_output_dir")?;
-        Ok(std::mem::take(&mut lock(&site.counters)))
+        Ok(std::mem::take(&mut lock(&context.counters)))
     }
 
     /// Returns the number of records.
@@ -172,14 +176,14 @@ impl<'a> Tasks<'a> {
         number: usize,
         work: impl FnOnce(&mut Collect) -> Result<()>,
     ) -> Result<u64> {
-        let mut part = Part::new(&self.plan.output, self.staging.path(), number);
+        let mut part = Part::new(&self.config.output, self.staging.path(), number);
         work(&mut |key, value| part.write(key, value))?;
         let records = part.records;
         part.finish().map(|()| records)
     }
 }
 
-impl Site<'_> {
+impl TaskContext<'_> {
     fn step(
         &self,
         step: &Step,
@@ -202,22 +206,22 @@ impl Site<'_> {
 }
 
 /// Counts the records that enter a task, moves the progress bar, and notices when to stop.
-struct Flow<'a> {
+struct InputTracker<'a> {
     supervisor: &'a Supervisor<'a>,
-    meter: &'a Meter,
+    progress: &'a ByteProgress,
     records: u64,
     unreported: u64,
     /// The task's part of the meter that it has not filled yet.
     remaining: u64,
 }
 
-impl<'a> Flow<'a> {
-    fn new(supervisor: &'a Supervisor, meter: &'a Meter, bytes: u64) -> Self {
-        Self { supervisor, meter, records: 0, unreported: 0, remaining: bytes }
+impl<'a> InputTracker<'a> {
+    fn new(supervisor: &'a Supervisor, progress: &'a ByteProgress, bytes: u64) -> Self {
+        Self { supervisor, progress, records: 0, unreported: 0, remaining: bytes }
     }
 
     #[inline]
-    fn pass(&mut self, bytes: usize) -> Result<()> {
+    fn count_record(&mut self, bytes: usize) -> Result<()> {
         self.records += 1;
         self.unreported += bytes as u64;
         if self.unreported < 256 << 10 {
@@ -225,12 +229,12 @@ impl<'a> Flow<'a> {
         }
         let step = std::mem::take(&mut self.unreported).min(self.remaining);
         self.remaining -= step;
-        self.meter.done.fetch_add(step, Relaxed);
+        self.progress.done.fetch_add(step, Relaxed);
         self.supervisor.check()
     }
 
     fn finish(self) -> u64 {
-        self.meter.done.fetch_add(self.remaining, Relaxed);
+        self.progress.done.fetch_add(self.remaining, Relaxed);
         self.records
     }
 }
@@ -238,7 +242,7 @@ impl<'a> Flow<'a> {
 /// A mapper's records on their way into sorted runs.
 struct MapOutput<'a> {
     tasks: &'a Tasks<'a>,
-    site: &'a Site<'a>,
+    context: &'a TaskContext<'a>,
     mapper: usize,
     buffer: SortBuffer<'a, Comparator>,
     file: &'a mut RunFile,
@@ -251,20 +255,28 @@ struct MapOutput<'a> {
 impl MapOutput<'_> {
     #[inline]
     fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
-        let plan = self.tasks.plan;
-        let record = Record { key, value, tie: shuffle::tie(plan, self.mapper, self.records, key) };
+        let config = self.tasks.config;
+        let record = Record {
+            key,
+            value,
+            tie: shuffle::sequence_number(config, self.mapper, self.records, key),
+        };
         self.records += 1;
-        self.bytes += (plan.mapper.gives[0].serialised_len(key)
-            + plan.mapper.gives[1].serialised_len(value)) as u64;
-        if self.buffer.push(shuffle::partition(plan, key), record) { self.spill() } else { Ok(()) }
+        self.bytes += (config.mapper.output_kinds[0].serialised_len(key)
+            + config.mapper.output_kinds[1].serialised_len(value)) as u64;
+        if self.buffer.push(shuffle::partition(config, key), record) {
+            self.spill()
+        } else {
+            Ok(())
+        }
     }
 
     /// A combiner's output is neither sorted nor partitioned again.
     fn spill(&mut self) -> Result<()> {
-        let Self { tasks, site, mapper, file, combined: [taken, given], .. } = self;
+        let Self { tasks, context, mapper, file, combined: [taken, given], .. } = self;
         self.buffer.drain(|partition, records| {
-            site.pulse.beat();
-            match &tasks.plan.combiner {
+            context.heartbeat.beat();
+            match &tasks.config.combiner {
                 None => {
                     for record in records {
                         file.push(record)?;
@@ -276,15 +288,16 @@ impl MapOutput<'_> {
                             .inspect(|_| *taken += 1)
                             .try_for_each(|record| collect(record.key, record.value))
                     };
-                    site.step(combiner, Role::Reducer, feed, &mut |key, value| {
-                        *given += 1;
-                        file.push(Record {
-                            key,
-                            value,
-                            tie: shuffle::tie(tasks.plan, *mapper, 0, key),
+                    context
+                        .step(combiner, Role::Reducer, feed, &mut |key, value| {
+                            *given += 1;
+                            file.push(Record {
+                                key,
+                                value,
+                                tie: shuffle::sequence_number(tasks.config, *mapper, 0, key),
+                            })
                         })
-                    })
-                    .context("-combiner")?;
+                        .context("-combiner")?;
                 }
             }
             let run = file.cut()?;
@@ -298,7 +311,7 @@ impl MapOutput<'_> {
     fn finish(mut self) -> Result<u64> {
         self.spill()?;
         let [taken, given] = self.combined;
-        self.site.count([
+        self.context.count([
             (Builtin::MapOutputBytes, self.bytes),
             (Builtin::CombineInput, taken),
             (Builtin::CombineOutput, given),

@@ -4,13 +4,14 @@ use std::cmp::Ordering;
 
 use anyhow::Result;
 
-use super::{Lead, Order, Record};
+use super::order::{Order, Prefix};
+use super::record::Record;
 
 #[derive(Clone, Copy)]
 struct Entry {
     /// With the partition in the 24 bits above it.
-    lead: Lead,
-    tie: u64,
+    prefix: Prefix,
+    sequence: u64,
     offset: usize,
 }
 
@@ -18,26 +19,26 @@ pub struct SortBuffer<'a, O> {
     order: &'a O,
     memory: usize,
     /// Up to here it grows by steps.
-    pub(super) heap_bytes: usize,
+    pub(super) reserve_after: usize,
     records: Vec<u8>,
     entries: Vec<Entry>,
 }
 
 impl<'a, O: Order> SortBuffer<'a, O> {
     pub fn new(order: &'a O, memory: usize) -> Self {
-        Self { order, memory, heap_bytes: 0, records: Vec::new(), entries: Vec::new() }
+        Self { order, memory, reserve_after: 0, records: Vec::new(), entries: Vec::new() }
     }
 
     /// Returns whether the buffer is now full.
     #[inline]
     pub fn push(&mut self, partition: usize, record: Record) -> bool {
-        if self.records.len() >= self.heap_bytes && self.records.capacity() < self.memory {
+        if self.records.len() >= self.reserve_after && self.records.capacity() < self.memory {
             // Address space alone. Growing by steps would hold two copies, and scatter the heap.
             let _ = self.records.try_reserve(self.memory);
             let _ = self.entries.try_reserve(self.memory / size_of::<Entry>());
         }
-        let lead = Lead(self.order.lead(record.key).0 | (partition as u128) << Lead::BITS);
-        self.entries.push(Entry { lead, tie: record.tie, offset: self.records.len() });
+        let prefix = Prefix(self.order.prefix(record.key).0 | (partition as u128) << Prefix::BITS);
+        self.entries.push(Entry { prefix, sequence: record.tie, offset: self.records.len() });
         record.store(&mut self.records);
         let copies = if self.order.is_total() { 1 } else { 2 };
         self.records.len() + copies * size_of_val(self.entries.as_slice()) >= self.memory
@@ -54,14 +55,16 @@ impl<'a, O: Order> SortBuffer<'a, O> {
             |entry: &Entry| Record::load(&records[entry.offset..]).expect("a whole record");
         let compare = |a: &Entry, b: &Entry| {
             let by_keys = || self.order.compare(record(a).key, record(b).key);
-            a.lead.cmp(&b.lead).then_with(|| a.lead.settle(by_keys, (a.tie, b.tie)))
+            a.prefix
+                .cmp(&b.prefix)
+                .then_with(|| a.prefix.break_tie(by_keys, (a.sequence, b.sequence)))
         };
         if self.order.is_total() {
             entries.sort_unstable_by(compare)
         } else {
             tolerant_sort(&mut entries, compare)
         }
-        let partition = |entry: &Entry| (entry.lead.0 >> Lead::BITS) as usize;
+        let partition = |entry: &Entry| (entry.prefix.0 >> Prefix::BITS) as usize;
         for part in entries.chunk_by(|a, b| partition(a) == partition(b)) {
             visit(partition(&part[0]), &mut part.iter().map(record))?;
         }

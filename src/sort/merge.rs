@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
+use super::order::{Order, Prefix};
+use super::record::Record;
 use super::run::{Cursor, Run, RunFile};
-use super::{Lead, Order, Record};
 
-const LEAST_READ: usize = 8 << 10;
-const MOST_READ: usize = 256 << 10;
+const MIN_READ_BYTES: usize = 8 << 10;
+const MAX_READ_BYTES: usize = 256 << 10;
 /// What records may take even under a smaller budget, so that wide ones need few passes.
-const WIDE_RECORDS: usize = 16 << 20;
+const WIDE_RECORD_BYTES: usize = 16 << 20;
 
 /// Calls `visit` on every record in order, with at most about `memory` bytes of buffers.
 pub fn merge(
@@ -18,10 +19,11 @@ pub fn merge(
     visit: impl FnMut(Record) -> Result<()>,
 ) -> Result<()> {
     let widest = runs.iter().map(|run| run.widest).max().unwrap_or(0).max(1);
-    let most_runs = (memory / LEAST_READ).max(8).min((memory.max(WIDE_RECORDS) / widest).max(2));
-    while runs.len() > most_runs {
+    let fan_in =
+        (memory / MIN_READ_BYTES).max(8).min((memory.max(WIDE_RECORD_BYTES) / widest).max(2));
+    while runs.len() > fan_in {
         let mut file = RunFile::default();
-        let merged = runs.chunks(most_runs).map(|some| {
+        let merged = runs.chunks(fan_in).map(|some| {
             merge_at_once(some, order, memory, |record| file.push(record))?;
             file.cut()
         });
@@ -31,7 +33,7 @@ pub fn merge(
 }
 
 /// A cursor's number, with what orders its record at hand.
-type Head = (Lead, u64, usize);
+type Head = (Prefix, u64, usize);
 
 fn merge_at_once(
     runs: &[Run],
@@ -39,9 +41,9 @@ fn merge_at_once(
     memory: usize,
     mut visit: impl FnMut(Record) -> Result<()>,
 ) -> Result<()> {
-    let read_bytes = (memory / runs.len().max(1)).clamp(LEAST_READ, MOST_READ);
+    let read_bytes = (memory / runs.len().max(1)).clamp(MIN_READ_BYTES, MAX_READ_BYTES);
     let mut cursors: Vec<_> = runs.iter().map(|run| Cursor::new(run.clone(), read_bytes)).collect();
-    let head = |record: Record, number| (order.lead(record.key), record.tie, number);
+    let head = |record: Record, number| (order.prefix(record.key), record.tie, number);
     let mut heap: Vec<Head> = Vec::new();
     for (number, cursor) in cursors.iter_mut().enumerate() {
         if cursor.advance(0)? {
@@ -68,7 +70,7 @@ fn merge_at_once(
 fn sift_down(heap: &mut [Head], mut node: usize, cursors: &[Cursor], order: &impl Order) {
     let is_before = |a: &Head, b: &Head| {
         let by_keys = || order.compare(cursors[a.2].record().key, cursors[b.2].record().key);
-        a.0.cmp(&b.0).then_with(|| a.0.settle(by_keys, (a.1, b.1))).is_lt()
+        a.0.cmp(&b.0).then_with(|| a.0.break_tie(by_keys, (a.1, b.1))).is_lt()
     };
     while let child = 2 * node + 1
         && child < heap.len()

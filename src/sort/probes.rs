@@ -1,6 +1,6 @@
 //! Puts a batch of keys in order, each once, and remembers which was which.
 
-use super::Lead;
+use super::order::Prefix;
 
 #[derive(Default)]
 pub struct Probes {
@@ -13,10 +13,10 @@ pub struct Probes {
 
 #[derive(Clone, Copy)]
 struct Key {
-    lead: Lead,
+    prefix: Prefix,
     start: u32,
     end: u32,
-    asker: u32,
+    request: u32,
 }
 
 const NO_KEY: u32 = u32::MAX;
@@ -44,10 +44,10 @@ impl Probes {
             let start = self.bytes.len() as u32;
             self.bytes.extend_from_slice(key);
             self.keys.push(Key {
-                lead: Lead::of_key(key),
+                prefix: Prefix::of_key(key),
                 start,
                 end: self.bytes.len() as u32,
-                asker: self.askers() as u32,
+                request: self.askers() as u32,
             });
         }
         self.positions.push(NO_KEY);
@@ -57,11 +57,13 @@ impl Probes {
         let Self { bytes, keys, positions } = self;
         let compare = |a: &Key, b: &Key| {
             let text = |key: &Key| &bytes[key.start as usize..key.end as usize];
-            a.lead.cmp(&b.lead).then_with(|| a.lead.settle(|| text(a).cmp(text(b)), (0, 0)))
+            a.prefix
+                .cmp(&b.prefix)
+                .then_with(|| a.prefix.break_tie(|| text(a).cmp(text(b)), (0, 0)))
         };
         keys.sort_unstable_by(compare);
         for (position, equal) in keys.chunk_by(|a, b| compare(a, b).is_eq()).enumerate() {
-            equal.iter().for_each(|key| positions[key.asker as usize] = position as u32);
+            equal.iter().for_each(|key| positions[key.request as usize] = position as u32);
         }
         keys.dedup_by(|a, b| compare(a, b).is_eq());
     }
@@ -72,8 +74,8 @@ impl Probes {
     }
 
     #[inline]
-    pub fn position(&self, asker: usize) -> Option<usize> {
-        Some(self.positions[asker])
+    pub fn position(&self, request: usize) -> Option<usize> {
+        Some(self.positions[request])
             .filter(|&position| position != NO_KEY)
             .map(|position| position as usize)
     }

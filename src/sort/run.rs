@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::Record;
+use super::record::Record;
 use crate::base::{spill_failed, spill_file};
 
 const WRITE_BYTES: usize = 256 << 10;

@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::buffer::SortBuffer;
 use super::merge::merge;
+use super::order::Order;
+use super::record::Record;
 use super::run::{Run, RunFile};
-use super::{Order, Record};
 
 pub struct Sorter<'a, O> {
     order: &'a O,
@@ -31,7 +32,7 @@ impl<'a, O: Order> Sorter<'a, O> {
     /// For one of many sorts that are mostly small. The heap has pages at hand for those, which a
     /// new mapping would have to fault in.
     pub fn one_of_many(mut self) -> Self {
-        self.buffer.heap_bytes = 4 << 20;
+        self.buffer.reserve_after = 4 << 20;
         self
     }
 

@@ -6,7 +6,7 @@ mod comparator;
 mod conf;
 mod job;
 mod join_expression;
-pub mod key_fields;
+mod key_fields;
 mod lines;
 pub mod partitioner;
 mod reporter;

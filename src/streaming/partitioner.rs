@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::conf::{Conf, class_name};
+use super::conf::{Conf, class_name, java_string};
 use super::key_fields::{KeyFields, KeyRange};
 use crate::base::printable;
 
@@ -49,7 +49,7 @@ impl Partitioner {
             Self::Hash => java_hash(1, key),
             Self::KeyFieldBased(fields) => {
                 // The key passes through a Java string on its way.
-                let text = super::java_string(key);
+                let text = java_string(key);
                 if fields.ranges.is_empty() {
                     text.encode_utf16()
                         .fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))

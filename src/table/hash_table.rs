@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::entry::{Entry, EntryReader, GROUP, HEADER, UNINDEXED, read_word};
-use super::index::{BUCKET_BYTES, Home, Index, MAX_LOAD, Slot};
+use super::index::{BUCKET_BYTES, Index, KeyHash, MAX_LOAD, Slot};
 use super::perfect_hash::PerfectHash;
 use crate::base::Piece;
 use crate::base::region::{Region, prefetch};
@@ -52,7 +52,7 @@ pub struct HashTable {
     index: Index,
     perfect_hash: Option<PerfectHash>,
     /// How far a probe is likely to read from the start of an entry.
-    reach: usize,
+    prefetch_bytes: usize,
     keep: Keep,
     budget: u64,
     keys: usize,
@@ -76,7 +76,7 @@ impl HashTable {
             rows_end: 0,
             index: Index::new()?,
             perfect_hash: None,
-            reach: 0,
+            prefetch_bytes: 0,
             keep,
             budget,
             keys: 0,
@@ -133,17 +133,17 @@ impl HashTable {
 
     /// Adds rows. With `unique`, a key that is already there is refused.
     pub fn insert(&mut self, keys: Cells, fragments: Cells, unique: bool) -> Result<(), Refusal> {
-        let mut homes = [Home::default(); BATCH];
+        let mut hashes = [KeyHash::default(); BATCH];
         for (chunk, (keys, fragments)) in
             keys.chunks(BATCH).zip(fragments.chunks(BATCH)).enumerate()
         {
             self.reserve(keys.len())?;
-            homes
+            hashes
                 .iter_mut()
                 .zip(keys.iter())
-                .for_each(|(home, key)| *home = self.index.approach(key));
-            for (row, ((key, fragment), &home)) in
-                keys.iter().zip(fragments.iter()).zip(&homes).enumerate()
+                .for_each(|(hash, key)| *hash = self.index.hash_and_prefetch(key));
+            for (row, ((key, fragment), &hash)) in
+                keys.iter().zip(fragments.iter()).zip(&hashes).enumerate()
             {
                 if key.is_empty() {
                     if self.keep == Keep::All {
@@ -151,14 +151,14 @@ impl HashTable {
                     }
                     continue;
                 }
-                match self.locate(key, home) {
+                match self.locate(key, hash) {
                     (slot, 0) => {
                         self.index.set(slot, self.used);
                         self.keys += 1;
                         self.append(key, 0, fragment)?;
                     }
                     _ if unique => return Err(Refusal::Repeated(chunk * BATCH + row)),
-                    (_, first) => self.repeat(first, key, fragment)?,
+                    (_, first) => self.add_duplicate(first, key, fragment)?,
                 }
             }
             self.rows += keys.len() as u64;
@@ -171,11 +171,11 @@ impl HashTable {
     }
 
     #[inline(always)]
-    fn locate(&self, key: Piece, home: Home) -> (Slot, usize) {
-        self.index.search(home, |at| Entry::at(&self.arena, at).differs_from(key) == 0)
+    fn locate(&self, key: Piece, hash: KeyHash) -> (Slot, usize) {
+        self.index.search(hash, |at| Entry::at(&self.arena, at).differs_from(key) == 0)
     }
 
-    fn repeat(&mut self, first: usize, key: Piece, fragment: Piece) -> Result<(), Refusal> {
+    fn add_duplicate(&mut self, first: usize, key: Piece, fragment: Piece) -> Result<(), Refusal> {
         self.repeated_rows += 1;
         let entry = Entry::at(&self.arena, first);
         let (body, key_word, len) = (entry.body(), entry.key_word, entry.second_word as usize);
@@ -248,13 +248,16 @@ impl HashTable {
         loop {
             batch.clear();
             batch.extend(
-                firsts.by_ref().take(BATCH).map(|entry| (index.approach(entry.key()), entry.at)),
+                firsts
+                    .by_ref()
+                    .take(BATCH)
+                    .map(|entry| (index.hash_and_prefetch(entry.key()), entry.at)),
             );
             if batch.is_empty() {
                 return Ok(());
             }
-            for &(home, at) in &batch {
-                index.set(index.search(home, |_| false).0, at);
+            for &(hash, at) in &batch {
+                index.set(index.search(hash, |_| false).0, at);
             }
         }
     }
@@ -270,8 +273,8 @@ impl HashTable {
             let (rows, free) = self.arena.split_at_mut(self.rows_end);
             let key = Entry::at(rows, group[0].0).key().bytes();
             let count = u32::try_from(group.len() + 1).map_err(|_| Refusal::OverBudget)?;
-            let home = self.index.approach(Piece::new(key));
-            self.index.set(self.index.search(home, |at| at == group[0].0).0, self.used);
+            let hash = self.index.hash_and_prefetch(Piece::new(key));
+            self.index.set(self.index.search(hash, |at| at == group[0].0).0, self.used);
 
             let mut write = |bytes: &[u8]| {
                 free[self.used - self.rows_end..][..bytes.len()].copy_from_slice(bytes);
@@ -292,7 +295,7 @@ impl HashTable {
         self.matched.resize_with(self.used / 512 + 1, AtomicU64::default);
         self.matched[0].store(1, Relaxed);
         let in_use = self.rows_end.max(group_bytes);
-        self.reach = (in_use / self.keys.max(1) + 16).min(8 * CACHE_LINE);
+        self.prefetch_bytes = (in_use / self.keys.max(1) + 16).min(8 * CACHE_LINE);
         if self.repeated_rows == 0 {
             let indexed = self.entries().filter(|entry| entry.key_word & UNINDEXED == 0);
             self.perfect_hash = PerfectHash::new(indexed.map(|entry| (entry.key(), entry.at)));
@@ -318,13 +321,16 @@ impl HashTable {
             }
             return false;
         }
-        let mut homes = [Home::default(); BATCH];
-        homes.iter_mut().zip(keys.iter()).for_each(|(home, key)| *home = index.approach(key));
-        for (row, (found, &home)) in found.iter_mut().zip(&homes).enumerate() {
-            *found = index.guess(home).unwrap_or_else(|| self.search(keys, row));
+        let mut hashes = [KeyHash::default(); BATCH];
+        hashes
+            .iter_mut()
+            .zip(keys.iter())
+            .for_each(|(hash, key)| *hash = index.hash_and_prefetch(key));
+        for (row, (found, &hash)) in found.iter_mut().zip(&hashes).enumerate() {
+            *found = index.candidate(hash).unwrap_or_else(|| self.search(keys, row));
             prefetch(arena, *found);
-            prefetch(arena, *found + self.reach);
-            (CACHE_LINE..self.reach)
+            prefetch(arena, *found + self.prefetch_bytes);
+            (CACHE_LINE..self.prefetch_bytes)
                 .step_by(CACHE_LINE)
                 .for_each(|ahead| prefetch(arena, *found + ahead));
         }
@@ -348,7 +354,7 @@ impl HashTable {
     }
 
     fn find(&self, key: Piece) -> usize {
-        self.locate(key, self.index.approach(key)).1
+        self.locate(key, self.index.hash_and_prefetch(key)).1
     }
 
     /// Reads entries by the offsets that [`HashTable::probe`] found.

@@ -20,7 +20,7 @@ type Bucket = [u8; BUCKET_BYTES];
 
 /// Where the search for a key starts.
 #[derive(Clone, Copy, Default)]
-pub struct Home {
+pub struct KeyHash {
     bucket: u32,
     /// In the low 16 bits. Never zero, which marks a free slot.
     tag: u32,
@@ -67,7 +67,7 @@ impl Index {
 
     /// Hashes `key` and starts to fetch its bucket.
     #[inline(always)]
-    pub fn approach(&self, key: Piece) -> Home {
+    pub fn hash_and_prefetch(&self, key: Piece) -> KeyHash {
         let mut hasher = self.hasher.build_hasher();
         if key.len() <= Piece::WORD {
             hasher.write_u128(key.word())
@@ -77,15 +77,15 @@ impl Index {
         let hash = hasher.finish();
         let bucket = ((hash >> 32) * u64::from(self.buckets)) >> 32;
         prefetch(&self.lines, bucket as usize * BUCKET_BYTES);
-        Home { bucket: bucket as u32, tag: hash as u32 | 0x8000 }
+        KeyHash { bucket: bucket as u32, tag: hash as u32 | 0x8000 }
     }
 
     /// The offset that most likely belongs to the key, or 0 if the key is surely absent.
     /// `None` if that takes a [`Index::search`].
     #[inline(always)]
-    pub fn guess(&self, home: Home) -> Option<usize> {
-        let bucket = self.bucket(home.bucket as usize);
-        let matches = slots_tagged(bucket, home.tag as u16);
+    pub fn candidate(&self, hash: KeyHash) -> Option<usize> {
+        let bucket = self.bucket(hash.bucket as usize);
+        let matches = slots_tagged(bucket, hash.tag as u16);
         let is_full = bucket[BUCKET_BYTES - 1] != 0;
         let first = offset(bucket, (matches | 1 << (SLOTS - 1)).trailing_zeros() as usize);
         (matches | u32::from(!is_full) != 0).then_some(std::hint::select_unpredictable(
@@ -97,16 +97,16 @@ impl Index {
 
     /// The key's slot and offset, or the free slot where it belongs and 0.
     #[inline(always)]
-    pub fn search(&self, home: Home, is_key: impl Fn(usize) -> bool) -> (Slot, usize) {
-        let mut number = home.bucket as usize;
+    pub fn search(&self, hash: KeyHash, is_key: impl Fn(usize) -> bool) -> (Slot, usize) {
+        let mut number = hash.bucket as usize;
         loop {
             let bucket = self.bucket(number);
             let first_of = |slots: u32| Slot {
                 bucket: number,
                 slot: slots.trailing_zeros() as usize,
-                tag: home.tag as u16,
+                tag: hash.tag as u16,
             };
-            let mut matches = slots_tagged(bucket, home.tag as u16);
+            let mut matches = slots_tagged(bucket, hash.tag as u16);
             while matches != 0 {
                 let at = offset(bucket, first_of(matches).slot);
                 if is_key(at) {

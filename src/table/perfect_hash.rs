@@ -5,7 +5,7 @@
 
 use crate::base::Piece;
 
-const MOST_KEYS: usize = u8::MAX as usize;
+const MAX_KEYS: usize = u8::MAX as usize;
 const SLOT_BITS: u32 = 14;
 /// With the most keys, one multiplier in eight has no collision.
 const TRIES: u64 = 64;
@@ -21,30 +21,30 @@ pub struct PerfectHash {
     multiplier: u64,
     /// Positions in `items`, whose first is empty and has the offset 0.
     slots: Box<[u8; 1 << SLOT_BITS]>,
-    items: Box<[Item; MOST_KEYS + 1]>,
+    items: Box<[Item; MAX_KEYS + 1]>,
 }
 
 impl PerfectHash {
     /// `keys` are distinct and not empty. `None` if they are too many or too long.
     pub fn new<'a>(keys: impl Iterator<Item = (Piece<'a>, usize)>) -> Option<Self> {
-        let mut items = Box::new([Item::default(); MOST_KEYS + 1]);
+        let mut items = Box::new([Item::default(); MAX_KEYS + 1]);
         let mut count = 0;
         for (key, offset) in keys {
             count += 1;
             *items.get_mut(count).filter(|_| key.len() <= Piece::WORD)? =
                 Item { word: key.word(), len: key.len(), offset };
         }
-        let mut list = Self { multiplier: 1, slots: Box::new([0; 1 << SLOT_BITS]), items };
+        let mut table = Self { multiplier: 1, slots: Box::new([0; 1 << SLOT_BITS]), items };
         for _ in 0..TRIES {
-            list.multiplier = list.multiplier.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            table.multiplier = table.multiplier.wrapping_mul(0x9e37_79b9_7f4a_7c15);
             let place = |position: usize| {
-                let slot = list.slot(list.items[position].word);
-                std::mem::replace(&mut list.slots[slot], position as u8) == 0
+                let slot = table.slot(table.items[position].word);
+                std::mem::replace(&mut table.slots[slot], position as u8) == 0
             };
             if (1..=count).all(place) {
-                return Some(list);
+                return Some(table);
             }
-            list.slots.fill(0);
+            table.slots.fill(0);
         }
         None
     }

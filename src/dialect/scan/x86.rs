@@ -5,7 +5,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Findings, Marks, WORD, scan_with, spread_bits};
+use super::portable::{Findings, Marks, WORD, scan_with, spread_bits};
 use crate::dialect::quoting::Dialect;
 
 #[derive(Clone, Copy, Debug)]

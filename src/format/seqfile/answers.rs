@@ -11,40 +11,40 @@ const MEMORY: usize = 8 << 20;
 pub struct Answers {
     spool: Spool,
     /// A probe's number and a stretch of its answers. After `seal`, ascending by probe.
-    stretches: Vec<(u32, Range<u64>)>,
+    ranges: Vec<(u32, Range<u64>)>,
     /// After `seal`, each probe's first stretch, and the end of the last.
     starts: Vec<u32>,
 }
 
 impl Default for Answers {
     fn default() -> Self {
-        Self { spool: Spool::new(MEMORY), stretches: Vec::new(), starts: Vec::new() }
+        Self { spool: Spool::new(MEMORY), ranges: Vec::new(), starts: Vec::new() }
     }
 }
 
 impl Answers {
     pub fn clear(&mut self) {
         self.spool.clear();
-        self.stretches.clear();
+        self.ranges.clear();
     }
 
     #[inline]
     pub fn push(&mut self, probe: usize, answer: Piece) -> Result<()> {
         let start = self.spool.end();
         self.spool.push(answer)?;
-        match self.stretches.last_mut() {
-            Some((last, stretch)) if *last as usize == probe => stretch.end = self.spool.end(),
-            _ => self.stretches.push((probe as u32, start..self.spool.end())),
+        match self.ranges.last_mut() {
+            Some((last, range)) if *last as usize == probe => range.end = self.spool.end(),
+            _ => self.ranges.push((probe as u32, start..self.spool.end())),
         }
         Ok(())
     }
 
     pub fn seal(&mut self, probes: usize) {
-        self.stretches.sort_by_key(|(probe, _)| *probe);
+        self.ranges.sort_by_key(|(probe, _)| *probe);
         self.starts.clear();
         let mut start = 0;
         for probe in 0..=probes as u32 {
-            start += self.stretches[start..].iter().take_while(|(own, _)| *own < probe).count();
+            start += self.ranges[start..].iter().take_while(|(own, _)| *own < probe).count();
             self.starts.push(start as u32);
         }
     }
@@ -60,10 +60,7 @@ impl Answers {
         probe: usize,
         mut visit: impl FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
-        let stretches =
-            &self.stretches[self.starts[probe] as usize..self.starts[probe + 1] as usize];
-        stretches
-            .iter()
-            .try_for_each(|(_, stretch)| self.spool.for_each_in(stretch.clone(), &mut visit))
+        let ranges = &self.ranges[self.starts[probe] as usize..self.starts[probe + 1] as usize];
+        ranges.iter().try_for_each(|(_, range)| self.spool.for_each_in(range.clone(), &mut visit))
     }
 }

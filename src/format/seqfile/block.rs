@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 
-use super::MAX_RECORD_BYTES;
-use super::reader::{Input, too_long};
+use super::input::{Input, MAX_RECORD_BYTES, too_long};
 use super::writable::{Writable, take_vlong};
 use crate::base::lock;
 use crate::codec::Unpacker;
@@ -155,7 +154,7 @@ impl BlockCache {
         lock(&self.0).blocks.get(&place).cloned()
     }
 
-    pub fn offer(&self, place: (usize, u64), block: &Arc<Block>) {
+    pub fn insert_if_room(&self, place: (usize, u64), block: &Arc<Block>) {
         let cached = &mut lock(&self.0);
         if block.bytes() <= cached.room && cached.blocks.insert(place, block.clone()).is_none() {
             cached.room -= block.bytes();

@@ -4,13 +4,16 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::SYNC_BYTES;
-use super::reader::Input;
+use super::input::Input;
 use super::writable::{Kinds, Writable};
 use crate::codec::Codec;
 
 /// With the version, 6, which Hadoop has written since 2007.
 pub const MAGIC: &[u8; 4] = b"SEQ\x06";
+
+/// What stands in place of a record's length before a sync mark.
+pub const SYNC_ESCAPE: [u8; 4] = [0xff; 4];
+pub const SYNC_BYTES: usize = 16;
 
 /// For the class names and the metadata together.
 const MAX_HEADER_BYTES: u64 = 16 << 20;

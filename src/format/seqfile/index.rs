@@ -34,7 +34,7 @@ impl Index {
     ) -> Result<Self> {
         let mut reader = Reader::open(path)?;
         reader.expects_order = true;
-        let misfit = |problem| {
+        let mismatch = |problem| {
             format!(
                 "{} {problem}. If the data is whole, run `mrjoin mapfile fix`.",
                 printable_path(path)
@@ -42,22 +42,22 @@ impl Index {
         };
         ensure!(
             reader.header.kinds == [data.header.kinds[0], Writable::Long],
-            misfit("does not have the classes of an index for this data".into())
+            mismatch("does not have the classes of an index for this data".into())
         );
         let (mut index, mut every) = (Self::default(), limits.every);
-        let (mut number, mut least) = (0, data.first);
+        let (mut number, mut least) = (0, data.first_record);
         while reader.advance()? {
             let (key, offset) = reader.record()?;
             let offset = Writable::number(offset) as u64;
             ensure!(
                 offset < data_bytes,
-                misfit(format!(
+                mismatch(format!(
                     "has the offset {offset}, but the data ends at offset {data_bytes}"
                 ))
             );
             ensure!(
                 offset >= std::mem::replace(&mut least, offset),
-                misfit(format!("has the offset {offset} out of order"))
+                mismatch(format!("has the offset {offset} out of order"))
             );
             if number % every == 0 {
                 index.push(key, offset);

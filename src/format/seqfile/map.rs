@@ -72,7 +72,14 @@ impl MapFile {
         self.parts.iter().enumerate().map(|(number, part)| {
             let mut reader = Reader::open(&part.data)?;
             reader.expects_order = true;
-            Ok(Search { reader, part, number, cache: &self.cache, passed: 0, has_record: None })
+            Ok(Search {
+                reader,
+                part,
+                number,
+                cache: &self.cache,
+                entries_below: 0,
+                has_record: None,
+            })
         })
     }
 
@@ -103,7 +110,7 @@ pub struct Search<'a> {
     number: usize,
     cache: &'a BlockCache,
     /// How many index entries are below the key sought last.
-    passed: usize,
+    entries_below: usize,
     /// `None` before the first move.
     has_record: Option<bool>,
 }
@@ -117,9 +124,9 @@ impl Search<'_> {
     /// Moves to the first record whose key is not below `key`. Returns false if there is none.
     #[inline]
     pub fn seek(&mut self, key: &[u8]) -> Result<bool> {
-        let mut found = self.approach(key)?;
+        let mut found = self.seek_by_index(key)?;
         while found && self.reader.key() < key {
-            self.reader.leap_towards(key);
+            self.reader.skip_in_block(key);
             if self.reader.key() < key {
                 found = self.advance()?;
             }
@@ -129,7 +136,7 @@ impl Search<'_> {
 
     /// The greatest key that is not above `key`.
     pub fn key_up_to(&mut self, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        let (mut found, mut greatest) = (self.approach(key)?, None);
+        let (mut found, mut greatest) = (self.seek_by_index(key)?, None);
         while found && self.reader.key() <= key {
             greatest = Some(self.reader.key().to_vec());
             found = self.advance()?;
@@ -139,10 +146,10 @@ impl Search<'_> {
 
     /// Starts from the last entry that is below `key`. An equal one may be amid that key's records.
     #[inline]
-    fn approach(&mut self, key: &[u8]) -> Result<bool> {
+    fn seek_by_index(&mut self, key: &[u8]) -> Result<bool> {
         let index = &self.part.index;
-        self.passed = index.count_below(self.passed, key);
-        let entry = self.passed.checked_sub(1);
+        self.entries_below = index.count_below(self.entries_below, key);
+        let entry = self.entries_below.checked_sub(1);
         match (self.has_record, entry.and_then(|entry| Some((entry, index.offset(entry)?)))) {
             (Some(false), _) => Ok(false),
             (has_record, Some((entry, offset)))
@@ -158,21 +165,21 @@ impl Search<'_> {
     fn jump(&mut self, entry: usize, offset: u64) -> Result<bool> {
         let index = &self.part.index;
         // The next entry's record is read too, to see that the key's records have ended.
-        let stretch = index.offset(entry + 1).map_or(u64::MAX, |next| next - offset + 256);
-        self.reader.seek(offset, stretch.min(64 << 10) as usize)?;
-        let found = self.advance().with_context(|| misfit(&self.part.data))?;
+        let wanted = index.offset(entry + 1).map_or(u64::MAX, |next| next - offset + 256);
+        self.reader.seek(offset, wanted.min(64 << 10) as usize)?;
+        let found = self.advance().with_context(|| mismatch(&self.part.data))?;
         let is_block = matches!(self.reader.header.compression, Compression::Block(_));
         if !found
             || self.reader.key() > index.key(entry)
             || (!is_block && self.reader.key() < index.key(entry))
         {
-            bail!("{}: {}", self.reader.place(), misfit(&self.part.data));
+            bail!("{}: {}", self.reader.place(), mismatch(&self.part.data));
         }
         Ok(true)
     }
 }
 
-fn misfit(data: &Path) -> String {
+fn mismatch(data: &Path) -> String {
     format!(
         "the index does not fit {}, or that is damaged; `mrjoin mapfile fix` tells which",
         printable_path(data)

@@ -7,6 +7,7 @@ mod answers;
 mod block;
 mod header;
 mod index;
+mod input;
 mod map;
 mod reader;
 mod writable;
@@ -14,14 +15,8 @@ mod writer;
 
 pub use answers::Answers;
 pub use header::{Compression, Header, MAGIC};
+pub use input::MAX_RECORD_BYTES;
 pub use map::{DATA, INDEX, MapFile};
 pub use reader::Reader;
 pub use writable::{Kinds, Writable};
 pub use writer::{DEFAULT_INDEX_INTERVAL, IndexWriter, MapWriter, SYNC_INTERVAL, Writer};
-
-/// For a record, and for the keys or the values of a block, stored or unpacked.
-pub const MAX_RECORD_BYTES: usize = crate::codec::MAX_UNPACKED_BYTES;
-
-/// What stands in place of a record's length before a sync mark.
-const SYNC_ESCAPE: [u8; 4] = [0xff; 4];
-const SYNC_BYTES: usize = 16;

@@ -5,71 +5,21 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::block::{Block, BlockCache};
-use super::header::{Compression, Header};
-use super::writable::{take_vlong, vlong_size};
-use super::{MAX_RECORD_BYTES, SYNC_BYTES, SYNC_ESCAPE};
-use crate::base::{byte_size, printable_path};
+use super::header::{Compression, Header, SYNC_BYTES, SYNC_ESCAPE};
+use super::input::{Input, MAX_RECORD_BYTES, too_long};
+use crate::base::printable_path;
 use crate::codec::{Codec, Unpacker};
 use crate::streaming::Lines;
-
-pub(super) fn too_long() -> Error {
-    anyhow!("a length is damaged, or past the limit of {}", byte_size(MAX_RECORD_BYTES as u64))
-}
-
-/// A stream and the offset in it. Memory grows only with bytes that are really there.
-pub(super) struct Input<R> {
-    stream: Lines<R>,
-    pub offset: u64,
-}
-
-impl<R: Read> Input<R> {
-    #[inline(always)]
-    pub fn peek(&mut self, len: usize) -> Result<&[u8]> {
-        self.stream.peek(len)
-    }
-
-    #[inline(always)]
-    fn peek_exactly(&mut self, len: usize) -> Result<&[u8]> {
-        let bytes = self.stream.peek(len)?;
-        ensure!(bytes.len() == len, "the file is cut short; copy it again");
-        Ok(bytes)
-    }
-
-    #[inline(always)]
-    pub fn take(&mut self, len: usize) -> Result<&[u8]> {
-        self.peek_exactly(len)?;
-        self.offset += len as u64;
-        Ok(self.stream.take(len))
-    }
-
-    #[inline(always)]
-    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        Ok(self.take(N)?.try_into()?)
-    }
-
-    /// A variable-length count.
-    pub fn length(&mut self) -> Result<usize> {
-        let size = vlong_size(self.peek_exactly(1)?[0]);
-        let len = take_vlong(&mut self.take(size)?).and_then(|len| usize::try_from(len).ok());
-        len.filter(|&len| len <= MAX_RECORD_BYTES).ok_or_else(too_long)
-    }
-
-    /// Bytes with such a count in front.
-    pub fn sized(&mut self) -> Result<&[u8]> {
-        let len = self.length()?;
-        self.take(len)
-    }
-}
 
 pub struct Reader<R> {
     pub header: Header,
     name: String,
     input: Input<R>,
     /// Where the first record starts.
-    pub(super) first: u64,
+    pub(super) first_record: u64,
     /// Where the record at hand, or its block, starts, counting a sync mark before it.
     position: u64,
     follows_sync: bool,
@@ -101,7 +51,7 @@ impl<R: Read> Reader<R> {
             unpacker: Unpacker::new(header.compression.codec().unwrap_or(Codec::Zlib)),
             header,
             name: name.into(),
-            first: input.offset,
+            first_record: input.offset,
             position: input.offset,
             input,
             follows_sync: false,
@@ -185,7 +135,7 @@ impl<R: Read> Reader<R> {
                     let block =
                         Block::read(&mut self.input, self.header.kinds[0], &mut self.unpacker)?;
                     if block.len() > 0 {
-                        return self.enter(block.into()).map(|()| true);
+                        return self.enter_block(block.into()).map(|()| true);
                     }
                 }
                 _ => bail!("a block does not start with a sync mark: the file is damaged"),
@@ -218,7 +168,7 @@ impl<R: Read> Reader<R> {
         Ok(())
     }
 
-    fn enter(&mut self, block: Arc<Block>) -> Result<()> {
+    fn enter_block(&mut self, block: Arc<Block>) -> Result<()> {
         ensure!(
             !self.expects_order || (block.is_sorted && self.key.as_slice() <= block.key(0)),
             OUT_OF_ORDER
@@ -230,7 +180,7 @@ impl<R: Read> Reader<R> {
 
     /// Within a sorted block, moves straight to the first key that is not below `key`, or to the last.
     #[inline]
-    pub(super) fn leap_towards(&mut self, key: &[u8]) {
+    pub(super) fn skip_in_block(&mut self, key: &[u8]) {
         if let Some((block, record)) = &mut self.block {
             *record = block.search(*record, key);
             block.key(*record).clone_into(&mut self.key);
@@ -272,19 +222,19 @@ impl<R: Read + Seek> Reader<R> {
             self.block
                 .iter()
                 .filter(|_| found)
-                .for_each(|(block, _)| cache.offer((file, start), block));
+                .for_each(|(block, _)| cache.insert_if_room((file, start), block));
             return Ok(found);
         };
         let last_key = std::mem::take(&mut self.key);
         self.seek(block.end, 64 << 10)?;
         (self.position, self.key) = (start, last_key);
-        self.enter(block).with_context(|| self.place()).map(|()| true)
+        self.enter_block(block).with_context(|| self.place()).map(|()| true)
     }
 
     /// Goes to the first sync mark from `offset` on, as a task does at the start of its split.
     pub fn seek_sync(&mut self, offset: u64) -> Result<()> {
         const WINDOW: usize = 64 << 10;
-        if offset <= self.first {
+        if offset <= self.first_record {
             return Ok(());
         }
         let mark = [&SYNC_ESCAPE[..], &self.header.sync].concat();

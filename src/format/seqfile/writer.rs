@@ -6,10 +6,10 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::header::{Compression, Header};
+use super::header::{Compression, Header, SYNC_ESCAPE};
+use super::input::MAX_RECORD_BYTES;
 use super::map::{DATA, INDEX};
 use super::writable::{Writable, write_vlong};
-use super::{MAX_RECORD_BYTES, SYNC_ESCAPE};
 use crate::base::{byte_size, excerpt};
 use crate::codec::{Codec, Packer};
 

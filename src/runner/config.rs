@@ -1,14 +1,14 @@
 //! What a job's settings mean. Whatever cannot be honoured is refused here, by name.
 
-use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::framing::Framing;
+use super::input::InputFormat;
 use super::output::OutputFormat;
-use super::records::InputFormat;
-use crate::base::{excerpt, printable};
+use super::settings::{known_class, number};
+use crate::base::excerpt;
 use crate::format::seqfile::{Kinds, Writable};
 use crate::streaming::{
     Comparator, Conf, Job, JobConf, Partitioner, check_reducers, class_name, split_command,
@@ -37,7 +37,7 @@ const UNSUPPORTED: [&str; 15] = [
 #[derive(Clone, Debug)]
 pub struct Step {
     pub work: Work,
-    pub gives: Kinds,
+    pub output_kinds: Kinds,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ pub enum Work {
     Command { line: String, framing: Framing },
 }
 
-pub struct Plan {
+pub struct JobConfig {
     pub job: Job,
     pub input: InputFormat,
     pub mapper: Step,
@@ -61,30 +61,7 @@ pub struct Plan {
     pub marks_success: bool,
 }
 
-/// A numeric setting. Hadoop fails on one that it cannot read.
-pub fn number<T: FromStr>(conf: &dyn Conf, name: &str) -> Result<Option<T>> {
-    let parse = |text: String| {
-        text.trim().parse().ok().with_context(|| {
-            format!("{name} is {}, which is no valid number for it", excerpt(text.as_bytes()))
-        })
-    };
-    conf.setting(name).map(parse).transpose()
-}
-
-/// The class that `option` names, if it is one of `known` in Hadoop's `mapred` packages.
-pub fn known_class<'a>(option: &str, class: &str, known: &[&'a str]) -> Result<&'a str> {
-    let found =
-        known.iter().find(|known| class.strip_prefix("org.apache.hadoop.mapred.") == Some(known));
-    found.copied().with_context(|| {
-        let class = printable(class.as_bytes());
-        format!(
-            "{option} {class} is not supported. Known are, in org.apache.hadoop.mapred: {}",
-            known.join(", ")
-        )
-    })
-}
-
-impl Plan {
+impl JobConfig {
     pub fn new(mut job: Job) -> Result<Self> {
         if let Some(name) = UNSUPPORTED
             .iter()
@@ -119,7 +96,7 @@ impl Plan {
         let reducer = Step::new(
             "-reducer",
             job.reducer.as_deref().filter(|_| reducers > 0),
-            mapper.gives,
+            mapper.output_kinds,
             &job.conf,
         )?;
         let combiner = match (&reducer.work, job.combiner.as_deref().filter(|_| reducers > 0)) {
@@ -127,14 +104,14 @@ impl Plan {
                 Some(Step { work: Work::Aggregate { is_combiner: true }, ..reducer.clone() })
             }
             (_, Some(command)) => {
-                Some(Step::new("-combiner", Some(command), mapper.gives, &job.conf)?)
+                Some(Step::new("-combiner", Some(command), mapper.output_kinds, &job.conf)?)
             }
             _ => None,
         };
-        let plan = Self {
+        let config = Self {
             output: OutputFormat::new(
                 conf,
-                if reducers == 0 { mapper.gives } else { reducer.gives },
+                if reducers == 0 { mapper.output_kinds } else { reducer.output_kinds },
                 job.lazy_output,
             )?,
             partitioner: Partitioner::of(conf)?,
@@ -152,11 +129,11 @@ impl Plan {
             reducer,
             reducers,
         };
-        plan.check_output_kinds()?;
+        config.check_output_kinds()?;
         if reducers > 0 {
-            plan.check_shuffled_kinds()?;
+            config.check_shuffled_kinds()?;
         }
-        Ok(plan)
+        Ok(config)
     }
 
     /// The classes that Hadoop expects of the job's output and of the shuffle. A command
@@ -193,17 +170,19 @@ impl Plan {
     }
 
     fn check_shuffled_kinds(&self) -> Result<()> {
-        let ([_, declared], given) = (self.declared_kinds(), self.mapper.gives);
+        let ([_, declared], given) = (self.declared_kinds(), self.mapper.output_kinds);
         ensure!(
             declared == given,
             "without a -mapper command, the input's {} meet a shuffle of {}, on which Hadoop fails. Give -mapper cat.",
             show(given),
             show(declared)
         );
-        if let Some(combiner) = self.combiner.as_ref().filter(|combiner| combiner.gives != given) {
+        if let Some(combiner) =
+            self.combiner.as_ref().filter(|combiner| combiner.output_kinds != given)
+        {
             bail!(
                 "-combiner writes {} by stream.reduce.output, but the shuffle holds {}, on which Hadoop fails.",
-                show(combiner.gives),
+                show(combiner.output_kinds),
                 show(given)
             );
         }
@@ -224,7 +203,12 @@ fn show(kinds: Kinds) -> String {
 }
 
 impl Step {
-    fn new(option: &str, command: Option<&str>, takes: Kinds, conf: &JobConf) -> Result<Self> {
+    fn new(
+        option: &str,
+        command: Option<&str>,
+        input_kinds: Kinds,
+        conf: &JobConf,
+    ) -> Result<Self> {
         let is_mapper = option == "-mapper";
         let work = match command {
             None => Work::Identity,
@@ -245,19 +229,19 @@ impl Step {
                 let framing = Framing::new(
                     conf,
                     is_mapper,
-                    takes,
+                    input_kinds,
                     class_name(&input_format) == "TextInputFormat",
                 )?;
                 Work::Command { line: line.into(), framing }
             }
         };
-        let gives = match work {
-            Work::Identity => takes,
+        let output_kinds = match work {
+            Work::Identity => input_kinds,
             Work::Aggregate { .. } => [Writable::Text; 2],
             Work::Command { .. } => {
                 Framing::kinds_of(conf, if is_mapper { "map" } else { "reduce" })
             }
         };
-        Ok(Self { work, gives })
+        Ok(Self { work, output_kinds })
     }
 }
