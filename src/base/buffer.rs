@@ -5,13 +5,13 @@
 
 use std::cmp::Ordering;
 
-/// The length of the prefix that [`Buffer::close_segment`] fills in.
+/// The size of a segment's length prefix. A *segment* is bytes with their 32-bit length in front.
 const PREFIX: usize = size_of::<u32>();
 
-/// Some bytes, together with whatever follows them in their buffer.
+/// A byte slice that also knows the bytes behind it, so that a fixed-size read may overrun its end.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece<'a> {
-    /// Starts with the piece; at least `len` long.
+    /// The piece and whatever follows it in its buffer. It is at least `len` long.
     onward: &'a [u8],
     len: usize,
 }
@@ -20,26 +20,31 @@ impl<'a> Piece<'a> {
     /// The most bytes that [`Piece::word`] covers.
     pub const WORD: usize = size_of::<u128>();
 
+    /// A piece with nothing readable behind it, which takes the slower paths if it is short.
     #[inline(always)]
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { onward: bytes, len: bytes.len() }
     }
 
+    /// The `len` bytes of `data` from `start` on. The rest of `data` may be overread.
     #[inline(always)]
     pub fn within(data: &'a [u8], start: usize, len: usize) -> Self {
         Self { onward: &data[start..], len }
     }
 
+    /// The length in bytes, without what follows.
     #[inline(always)]
     pub fn len(self) -> usize {
         self.len
     }
 
+    /// Whether the length is zero.
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.len == 0
     }
 
+    /// The piece as an ordinary slice.
     #[inline(always)]
     pub fn bytes(self) -> &'a [u8] {
         &self.onward[..self.len]
@@ -63,6 +68,7 @@ impl<'a> Piece<'a> {
         }
     }
 
+    /// Whether the bytes are equal. Short pieces are compared as one word.
     #[inline(always)]
     pub fn equals(self, other: Piece<'_>) -> bool {
         if self.len <= Self::WORD {
@@ -72,7 +78,7 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// The order of the bytes.
+    /// Compares the bytes lexicographically. Short pieces are compared as one word.
     #[inline(always)]
     pub fn compare(self, other: Piece<'_>) -> Ordering {
         if self.len.max(other.len) > Self::WORD {
@@ -81,7 +87,7 @@ impl<'a> Piece<'a> {
         (self.word().swap_bytes(), self.len).cmp(&(other.word().swap_bytes(), other.len))
     }
 
-    /// Whether `byte`, which is not NUL, occurs.
+    /// Whether `byte` occurs in the piece. `byte` must not be NUL.
     #[inline(always)]
     pub fn contains(self, byte: u8) -> bool {
         const ONES: u128 = u128::MAX / 0xff;
@@ -118,7 +124,7 @@ fn word_at_buffer_end(bytes: &[u8]) -> u128 {
     u128::from_le_bytes(word)
 }
 
-/// A growing run of bytes with initialised slack behind it.
+/// A growable byte buffer that keeps initialised slack behind its content for fixed-size moves.
 #[derive(Clone, Debug, Default)]
 pub struct Buffer {
     /// The content, then slack.
@@ -130,20 +136,24 @@ impl Buffer {
     /// The size of one fixed move.
     const MOVE: usize = 64;
 
+    /// The length of the content in bytes.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Whether there is no content.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
+    /// The content, without the slack.
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         &self.store[..self.len]
     }
 
+    /// The content, for changes in place.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.store[..self.len]
     }
@@ -154,20 +164,23 @@ impl Buffer {
         &self.store
     }
 
+    /// The content as a piece that may overread into the slack.
     #[inline(always)]
     pub fn piece(&self) -> Piece<'_> {
         Piece { onward: &self.store, len: self.len }
     }
 
+    /// Removes the content and keeps the memory.
     pub fn clear(&mut self) {
         self.len = 0;
     }
 
+    /// Shortens the content to at most `len` bytes.
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
-    /// At least `wanted` writable bytes behind the content; [`Buffer::advance`] keeps some.
+    /// At least `wanted` writable bytes behind the content. Call [`Buffer::advance`] to keep them.
     #[inline(always)]
     pub fn room(&mut self, wanted: usize) -> &mut [u8] {
         if self.store.len() < self.len + wanted {
@@ -176,44 +189,51 @@ impl Buffer {
         &mut self.store[self.len..]
     }
 
+    /// Adds the first `written` bytes of the last [`Buffer::room`] to the content.
     #[inline(always)]
     pub fn advance(&mut self, written: usize) {
         self.len += written;
     }
 
-    /// Zeroes little more than is needed, since zeroed memory is resident. `Vec` still
-    /// doubles its capacity underneath.
+    /// Makes room for `wanted` more bytes. It zeroes little more than that, since zeroed memory is
+    /// resident. `Vec` still doubles its capacity underneath.
     #[cold]
     fn grow(&mut self, wanted: usize) {
         self.store.resize(self.len + wanted + self.len / 8 + 4 * Self::MOVE, 0);
     }
 
+    /// Appends one byte.
     #[inline(always)]
     pub fn push(&mut self, byte: u8) {
         self.room(1)[0] = byte;
         self.len += 1;
     }
 
+    /// Appends a slice with an ordinary copy. [`Buffer::put`] is faster for short pieces.
     #[inline]
     pub fn extend(&mut self, bytes: &[u8]) {
         self.room(bytes.len())[..bytes.len()].copy_from_slice(bytes);
         self.len += bytes.len();
     }
 
+    /// Appends a copy of a range of the content.
     pub fn extend_from_within(&mut self, range: std::ops::Range<usize>) {
         self.room(range.len());
         self.store.copy_within(range.clone(), self.len);
         self.len += range.len();
     }
 
+    /// Appends a piece, with one fixed-size move if it is short.
     #[inline(always)]
     pub fn put(&mut self, piece: Piece<'_>) {
         piece.copy_to::<{ Self::MOVE }>(self.room(piece.len + Self::MOVE));
         self.len += piece.len;
     }
 
-    /// Appends a line for each pair, with `between` in the middle, while that takes only fixed
-    /// moves into the slack at hand. Returns the pair at which it stopped.
+    /// Appends a line for each pair of pieces, with `between` in the middle.
+    ///
+    /// It stops at the first pair that fixed-size moves into the existing slack cannot handle, and
+    /// returns that pair unwritten.
     #[inline(always)]
     pub fn put_short_lines<'a>(
         &mut self,
@@ -251,6 +271,7 @@ impl Buffer {
         stopped
     }
 
+    /// Appends a piece with its length in front, for [`Piece::take_segment`] to read back.
     #[inline(always)]
     pub fn put_segment(&mut self, piece: Piece<'_>) {
         let room = self.room(PREFIX + piece.len + Self::MOVE);
@@ -259,13 +280,15 @@ impl Buffer {
         self.len += PREFIX + piece.len;
     }
 
-    /// Starts a segment that [`Piece::take_segment`] can read back.
+    /// Starts a segment whose length is not known yet. Returns the `start` for
+    /// [`Buffer::close_segment`].
     #[inline(always)]
     pub fn open_segment(&mut self) -> usize {
         self.extend(&[0; PREFIX]);
         self.len
     }
 
+    /// Ends the segment that was opened at `start`, by filling in its length.
     #[inline(always)]
     pub fn close_segment(&mut self, start: usize) {
         let len = (self.len - start) as u32;
@@ -273,7 +296,8 @@ impl Buffer {
     }
 }
 
-/// Out of line, or the compiler folds the fixed move into this call.
+/// The slow path of [`Piece::copy_to`]. If it were inlined, the compiler would fold the fixed-size
+/// move into this `memcpy`.
 #[inline(never)]
 fn copy_exactly(from: &[u8], to: &mut [u8]) {
     to[..from.len()].copy_from_slice(from);

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+/// Parses a decimal integer from `least` to `most`, both included.
 pub fn parse_count(text: &[u8], least: usize, most: usize) -> Result<usize> {
     let count = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
     count
@@ -9,7 +10,7 @@ pub fn parse_count(text: &[u8], least: usize, most: usize) -> Result<usize> {
         .with_context(|| format!("give a number from {least} to {most}"))
 }
 
-/// Sizes are binary, as in Hadoop.
+/// Parses a size such as `64k` or `1.5GiB` into bytes. Units are powers of 1024, as in Hadoop.
 pub fn parse_size(text: &[u8]) -> Result<u64> {
     let text = String::from_utf8_lossy(text).to_ascii_lowercase();
     let (number, unit) =
@@ -25,6 +26,7 @@ pub fn parse_size(text: &[u8]) -> Result<u64> {
     Ok(bytes.filter(|bytes| *bytes >= 1.0).context("give a size such as 64k, 512m or 2g")? as u64)
 }
 
+/// Replaces each `%XX` with its byte. Fails on any other `%`.
 pub fn percent_decoded(text: &[u8]) -> Result<Vec<u8>> {
     let mut pieces = text.split(|&byte| byte == b'%');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());

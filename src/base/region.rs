@@ -1,7 +1,7 @@
-//! What a fast table needs of the machine: huge pages, prefetching and one vector compare.
+//! The machine-specific parts of a fast hash table: huge pages, prefetching and a vector compare.
 //!
-//! No `unsafe` block here changes what a program computes. The tests compare [`Region`] with
-//! `Vec`, and [`equal_tags`] with its portable twin.
+//! No `unsafe` block here changes what a program computes. The tests compare [`Region`] with `Vec`,
+//! and [`equal_tags`] with its portable version.
 
 #![allow(unsafe_code)]
 
@@ -12,12 +12,15 @@ use memmap2::MmapMut;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// Zeroed bytes that take memory only once they are written.
+/// An anonymous memory map: zeroed bytes that take memory only once they are written.
 pub struct Region(MmapMut);
 
 impl Region {
+    /// Maps at least `least` bytes, rounded up to whole pages.
     pub fn new(least: usize) -> io::Result<Self> {
-        Ok(Self(MmapMut::map_anon(mapped_size(least))?).advised())
+        let region = Self(MmapMut::map_anon(mapped_size(least))?);
+        region.advise();
+        Ok(region)
     }
 
     /// Grows to at least `least` bytes without ever holding two copies.
@@ -31,6 +34,7 @@ impl Region {
         Ok(())
     }
 
+    /// Grows to at least `least` bytes by copying, as only Linux can remap.
     #[cfg(not(target_os = "linux"))]
     pub fn grow(&mut self, least: usize) -> io::Result<()> {
         let mut larger = Self::new(least)?;
@@ -39,12 +43,7 @@ impl Region {
         Ok(())
     }
 
-    fn advised(self) -> Self {
-        self.advise();
-        self
-    }
-
-    /// With 4 KiB pages, nearly every probe of a large table also misses the TLB.
+    /// Asks for huge pages. With 4 KiB pages, nearly every probe of a large table misses the TLB.
     fn advise(&self) {
         #[cfg(target_os = "linux")]
         if self.len() >= HUGE_PAGE {
@@ -53,7 +52,8 @@ impl Region {
     }
 }
 
-/// The kernel aligns a map to huge pages only if its size is a multiple of them.
+/// Rounds a size up to pages. The kernel aligns a map to huge pages only if its size is a multiple
+/// of them.
 fn mapped_size(least: usize) -> usize {
     least.next_multiple_of(if least > HUGE_PAGE / 2 { HUGE_PAGE } else { 4096 })
 }

@@ -20,6 +20,7 @@ pub fn printable(bytes: &[u8]) -> String {
     shown
 }
 
+/// [`printable`] for a path.
 pub fn printable_path(path: &Path) -> String {
     printable(path.as_os_str().as_bytes())
 }
@@ -33,6 +34,7 @@ pub fn excerpt(bytes: &[u8]) -> String {
     }
 }
 
+/// A count and its noun, as in `1 row` and `2 rows`.
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
@@ -40,6 +42,7 @@ pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// A size in binary units, as in `256 MiB` and `1.5 GiB`.
 pub fn byte_size(bytes: u64) -> String {
     let units = [("TiB", 1u64 << 40), ("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
     match units.into_iter().find(|&(_, size)| bytes >= size) {
@@ -49,7 +52,7 @@ pub fn byte_size(bytes: u64) -> String {
     }
 }
 
-/// With commas between the thousands.
+/// A count with commas between the thousands, as in `1,234,567`.
 pub fn grouped(count: u64) -> String {
     match count / 1000 {
         0 => count.to_string(),

@@ -3,20 +3,26 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
+/// One of a join's two inputs. It indexes any `[T; 2]`, left first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
+    /// The first input.
     Left,
+    /// The second input, which a replicated join holds in memory.
     Right,
 }
 
 impl Side {
+    /// Both sides, in index order.
     pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
 
+    /// The word for the side in options and messages.
     pub fn name(self) -> &'static str {
         ["left", "right"][self]
     }
 
+    /// The opposite side.
     pub fn other(self) -> Self {
         [Self::Right, Self::Left][self]
     }

@@ -1,4 +1,4 @@
-//! A list of fragments that moves to disk what exceeds its share of memory.
+//! A list of byte strings that spills to disk what exceeds its share of memory, and spill files.
 
 use std::fs::{File, Permissions};
 use std::ops::Range;
@@ -11,8 +11,10 @@ use super::show::printable_path;
 
 const CHUNK_BYTES: usize = 256 << 10;
 
-/// In order: the head in memory, the chunks on disk, the tail in memory. Each of them is a
-/// run of whole segments.
+/// An append-only list of fragments that can be read any number of times.
+///
+/// It has three parts, in this order: a head in memory, chunks on disk, and a tail in memory. Each
+/// of them holds whole length-prefixed fragments.
 pub struct Spool {
     head: Buffer,
     head_limit: usize,
@@ -25,6 +27,7 @@ pub struct Spool {
 }
 
 impl Spool {
+    /// An empty spool that keeps about the first `memory` bytes in memory.
     pub fn new(memory: usize) -> Self {
         let [head, tail, read_back] = Default::default();
         Self {
@@ -38,6 +41,7 @@ impl Spool {
         }
     }
 
+    /// Appends a fragment. Fails if the spill file cannot be written.
     #[inline(always)]
     pub fn push(&mut self, fragment: Piece) -> Result<()> {
         if self.head.len() > self.head_limit {
@@ -63,6 +67,7 @@ impl Spool {
         Ok(())
     }
 
+    /// Removes all fragments, and keeps the memory and the file for reuse.
     #[inline(always)]
     pub fn clear(&mut self) {
         self.head.clear();
@@ -77,6 +82,7 @@ impl Spool {
         (self.head.len() + self.tail.len()) as u64 + self.spilled
     }
 
+    /// Visits all fragments in the order in which they were pushed.
     #[inline(always)]
     pub fn for_each(&mut self, visit: impl FnMut(Piece) -> Result<()>) -> Result<()> {
         self.for_each_in(0..self.end(), visit)
@@ -128,12 +134,13 @@ impl Spool {
     }
 }
 
-/// Has no name, so that no way of ending leaves it behind.
+/// Creates a private temporary file. It has no name, so it vanishes however the process ends.
 pub fn spill_file() -> Result<File> {
     let private = |file: File| file.set_permissions(Permissions::from_mode(0o600)).map(|()| file);
     tempfile::tempfile().and_then(private).with_context(spill_failed)
 }
 
+/// The context for an I/O error on a spill file, which names the folder and the remedy.
 pub fn spill_failed() -> String {
     let folder = printable_path(&std::env::temp_dir());
     format!("cannot keep rows that exceed memory in {folder}; make room there or set TMPDIR")

@@ -19,6 +19,7 @@ use crate::streaming::{CommandLine, resources};
 
 const NAME: &str = "stream-run";
 
+/// The text of `stream-run -help`.
 pub const HELP: &str = "\
 Runs a Hadoop Streaming job on this machine, without Java. It takes the arguments that follow
 `hadoop jar hadoop-streaming.jar`, and gives Hadoop's result or refuses by naming the option.
@@ -57,6 +58,7 @@ Options of its own:
 Exit status: 0; 1 for bad usage or a failed job; 5 for a missing input or an existing output.
 ";
 
+/// Runs the executable, and returns its exit status: 0, 1, 5, or 128 + N after signal N.
 pub fn main() -> ExitCode {
     let display = Display::start();
     let result = run(&display);
@@ -135,7 +137,8 @@ fn run(display: &Display) -> Result<()> {
     Ok(())
 }
 
-/// A task has three pipes for its command and three for a combiner, and some files.
+/// How many tasks fit in the limit on open files. A task has three pipes for its command, three for
+/// a combiner, and some files.
 fn tasks_within_descriptors() -> usize {
     let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
     limit.map_or(usize::MAX, |limit| (limit as usize / 16).max(1))

@@ -17,6 +17,7 @@ impl Codec {
         Ok(Box::new(WithErrorContext { codec: self, decoder }))
     }
 
+    /// Like [`Codec::decoder`], but adds no buffer and leaves errors as the codec reports them.
     pub(super) fn bare_decoder<'a>(
         self,
         input: impl BufRead + Send + 'a,
@@ -31,7 +32,7 @@ impl Codec {
     }
 }
 
-/// flate2 stops after one zlib stream, where Hadoop goes on.
+/// Reads concatenated zlib streams, as Hadoop does. flate2 alone stops after the first.
 struct MultiZlibDecoder<R>(Option<ZlibDecoder<R>>);
 
 impl<R: BufRead> Read for MultiZlibDecoder<R> {
@@ -47,7 +48,7 @@ impl<R: BufRead> Read for MultiZlibDecoder<R> {
     }
 }
 
-/// Says what a decoder's terse errors mean for the user.
+/// A decoder whose errors name the codec and say what the user can do.
 struct WithErrorContext<'a> {
     codec: Codec,
     decoder: Box<dyn Read + Send + 'a>,

@@ -1,21 +1,28 @@
-//! Writes a stream in a codec, at Hadoop's default level.
+//! Writes a compressed stream, at Hadoop's default level.
 
 use std::io::{self, Write};
 
 use super::framed;
 use super::kind::Codec;
 
+/// A writer that compresses into `W`. It must be ended with [`Encoder::finish`].
 pub enum Encoder<W: Write> {
+    /// No compression.
     Plain(W),
+    /// Writes one zlib stream.
     Zlib(flate2::write::ZlibEncoder<W>),
+    /// Writes one gzip member.
     Gzip(flate2::write::GzEncoder<W>),
+    /// Writes one bzip2 stream.
     Bzip2(bzip2::write::BzEncoder<W>),
+    /// Writes one Zstandard frame.
     Zstd(zstd::Encoder<'static, W>),
-    /// Each write becomes blocks of its own.
+    /// Writes Snappy or LZ4 in Hadoop's framing. Each write becomes blocks of its own.
     Framed(Codec, W),
 }
 
 impl<W: Write> Encoder<W> {
+    /// Starts a stream in `codec`, or an uncompressed one for `None`.
     pub fn new(codec: Option<Codec>, out: W) -> io::Result<Self> {
         Ok(match codec {
             None => Self::Plain(out),
@@ -33,6 +40,7 @@ impl<W: Write> Encoder<W> {
         })
     }
 
+    /// Compresses `bytes`. Pass large slices, since Snappy and LZ4 do not buffer.
     pub fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
             Self::Plain(out) => out.write_all(bytes),

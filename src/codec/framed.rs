@@ -1,24 +1,28 @@
-//! Hadoop's framing of Snappy and LZ4. A block is its big-endian length as plain bytes, then
-//! one or more compressed chunks, each with its own length in front.
+//! Hadoop's block framing of Snappy and LZ4.
+//!
+//! A block is its uncompressed length, big-endian, and then one or more compressed chunks, each
+//! with its own length in front.
 
 use std::io::{self, BufRead, Read, Write};
 
 use super::kind::Codec;
 use super::limit::{MAX_UNPACKED_BYTES, too_large};
 
-/// Java's decoders fail on a chunk that unpacks to more than 256 KiB.
+/// The uncompressed size of a written chunk. Java's decoders fail on more than 256 KiB.
 const CHUNK_BYTES: usize = 128 << 10;
 
+/// Decompresses a stream of blocks.
 pub struct Decoder<R> {
     codec: Codec,
     input: R,
-    /// Plain bytes of the block at hand that are still to come.
+    /// The uncompressed bytes of the current block that are still to come.
     block_remaining: usize,
     packed: Vec<u8>,
     plain: io::Cursor<Vec<u8>>,
 }
 
 impl<R: BufRead> Decoder<R> {
+    /// `codec` must be Snappy or LZ4.
     pub fn new(codec: Codec, input: R) -> Self {
         Self { codec, input, block_remaining: 0, packed: Vec::new(), plain: Default::default() }
     }
@@ -27,7 +31,7 @@ impl<R: BufRead> Decoder<R> {
         let mut bytes = [0; 4];
         self.input.read_exact(&mut bytes)?;
         match u32::from_be_bytes(bytes) as usize {
-            // The first bytes of what the lz4 and snappy tools write.
+            // These are the magic numbers that the lz4 and snappy tools write.
             0x0422_4d18 | 0xff06_0000 => Err(io::Error::other(
                 "it is not in Hadoop's framing, which the lz4 and snappy tools do not write",
             )),

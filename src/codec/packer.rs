@@ -1,5 +1,6 @@
-//! Many small streams in one codec, as a SequenceFile has one for each value or block.
-//! Setting a codec up costs more than such a stream, so its state is kept.
+//! Compresses and decompresses many small streams, such as a SequenceFile's values or blocks.
+//!
+//! Setting a codec up costs more than one such stream, so its state is reused.
 
 use std::io::{self, Read};
 
@@ -12,9 +13,10 @@ use super::limit::too_large;
 /// Up to this length, searching for repeats gains next to nothing.
 const SHORT_BYTES: usize = 64;
 
-/// Three times as fast as zlib's default, for a few percent in size.
+/// This level is three times as fast as zlib's default, and its output a few percent larger.
 const ZLIB_LEVEL: Compression = Compression::new(2);
 
+/// Compresses byte strings, each as a stream of its own.
 pub struct Packer {
     codec: Codec,
     zlib: Option<Compress>,
@@ -22,11 +24,12 @@ pub struct Packer {
 }
 
 impl Packer {
+    /// The codec's state is allocated on first use.
     pub fn new(codec: Codec) -> Self {
         Self { codec, zlib: None, zstd: None }
     }
 
-    /// Replaces `packed` with one whole stream.
+    /// Replaces the content of `packed` with `plain` as one whole compressed stream.
     pub fn pack(&mut self, plain: &[u8], packed: &mut Vec<u8>) -> io::Result<()> {
         packed.clear();
         packed.reserve(plain.len() + plain.len() / 4 + 128);
@@ -52,8 +55,10 @@ impl Packer {
     }
 }
 
-/// One deflate block with the fixed codes of RFC 1951 and no repeats, which is what zlib makes
-/// of most short values. zlib itself first clears 128 KiB of tables, which takes fifty times as long.
+/// Writes a zlib stream of one deflate block, with the fixed codes of RFC 1951 and no repeats.
+///
+/// zlib makes the same of most short values, but first clears 128 KiB of tables, which takes fifty
+/// times as long.
 fn zlib_of_literals(plain: &[u8], packed: &mut Vec<u8>) {
     const ADLER_MODULUS: u32 = 65521;
     packed.extend([0x78, 0x9c]);
@@ -77,6 +82,7 @@ fn zlib_of_literals(plain: &[u8], packed: &mut Vec<u8>) {
     packed.extend((((sum_of_sums % ADLER_MODULUS) << 16) | (sum % ADLER_MODULUS)).to_be_bytes());
 }
 
+/// Decompresses byte strings that are each a stream of their own.
 pub struct Unpacker {
     codec: Codec,
     zlib: Option<Decompress>,
@@ -84,11 +90,12 @@ pub struct Unpacker {
 }
 
 impl Unpacker {
+    /// The codec's state is allocated on first use.
     pub fn new(codec: Codec) -> Self {
         Self { codec, zlib: None, zstd: None }
     }
 
-    /// Replaces `plain`, and fails rather than unpack more than `limit` bytes.
+    /// Replaces the content of `plain` with `packed` decompressed. Fails past `limit` bytes.
     pub fn unpack(&mut self, packed: &[u8], limit: usize, plain: &mut Vec<u8>) -> io::Result<()> {
         plain.clear();
         match self.codec {
@@ -129,7 +136,7 @@ impl Unpacker {
     }
 }
 
-/// Reads up to a byte past `limit`. Left to itself, the vector would double for that byte.
+/// Reads at most `limit + 1` bytes. It reserves exactly, or the vector would double for the last.
 fn read_past(mut stream: impl Read, limit: usize, plain: &mut Vec<u8>) -> io::Result<()> {
     stream.by_ref().take(limit as u64 / 2).read_to_end(plain)?;
     if plain.len() == limit / 2 {

@@ -13,7 +13,7 @@ use super::quoting::Dialect;
 pub use portable::{Findings, MAX_FIELDS, Marks};
 use portable::{equal_bytes, scan_with, spread_bits};
 
-/// An implementation of the scan that this processor can run.
+/// An implementation of the scan that this processor can run. The default is the fastest.
 #[derive(Clone, Copy, Debug)]
 pub struct Scanner(Instructions);
 
@@ -33,7 +33,8 @@ impl Scanner {
         all.map(Self)
     }
 
-    /// `text` starts with a row and is shorter than 4 GiB.
+    /// Fills `marks` with the field boundaries of `text`, which must start at the start of a row
+    /// and be shorter than 4 GiB.
     pub fn scan(self, text: &[u8], dialect: Dialect, marks: &mut Marks) -> Findings {
         match self.0 {
             Instructions::Portable => scan_with(text, dialect, marks, equal_bytes, spread_bits),

@@ -1,4 +1,4 @@
-//! `-reducer aggregate`: a key `TYPE:name` says how its values are summed up.
+//! Hadoop's `-reducer aggregate`, in which a key `TYPE:name` says how its values are combined.
 
 use std::collections::BTreeMap;
 
@@ -8,9 +8,10 @@ use super::collect::Collect;
 use crate::base::excerpt;
 use crate::streaming::java_string;
 
-/// Java compares strings by their UTF-16 units.
+/// A string as UTF-16 units, by which Java compares strings.
 type JavaString = Vec<u16>;
 
+/// The running result for one key.
 enum Aggregator {
     Long(i64, fn(i64, i64) -> i64),
     Double(f64),
@@ -56,7 +57,7 @@ impl Aggregator {
         Ok(())
     }
 
-    /// A combiner's values can be added again; a reducer's is the report.
+    /// The output values. A combiner's can be aggregated again; a reducer's is the final result.
     fn values(self, is_combiner: bool) -> Vec<String> {
         let text = |units: &JavaString| String::from_utf16_lossy(units);
         match self {
@@ -88,6 +89,7 @@ impl Aggregator {
     }
 }
 
+/// Java's `Double.parseDouble`, for decimal numbers.
 fn parse_double(text: &str) -> Option<f64> {
     let text = text.trim_matches(|character| character <= ' ');
     let is_named = matches!(text.trim_start_matches(['+', '-']), "NaN" | "Infinity");
@@ -112,7 +114,7 @@ fn show_double(number: f64) -> String {
     }
 }
 
-/// Sums up the sorted records that `feed` brings.
+/// Aggregates the sorted records that `feed` supplies, and gives each key's result to `collect`.
 pub fn run(
     is_combiner: bool,
     feed: impl FnOnce(&mut Collect) -> Result<()>,

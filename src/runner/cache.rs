@@ -12,6 +12,7 @@ use crate::codec::Codec;
 use crate::fs::{Scratch, absolute};
 use crate::streaming::CacheFile;
 
+/// The job's temporary folder, which holds the cache and the tasks' folders until it is dropped.
 pub struct Workspace {
     root: Scratch,
     /// Names in a task's folder, and the copies that they point to.
@@ -34,7 +35,7 @@ impl Workspace {
         Ok(workspace)
     }
 
-    /// A new folder with the cache's links and a `tmp`.
+    /// Makes a task's working directory, with the cache's links and an empty `tmp`.
     pub fn task_folder(&self, attempt: &str) -> Result<TempDir> {
         let make = || -> std::io::Result<TempDir> {
             let folder = tempfile::Builder::new()
@@ -53,6 +54,7 @@ impl Workspace {
     }
 }
 
+/// Copies or unpacks one shipped file into `folder`, and returns the copy's path.
 fn localise(cache_file: &CacheFile, folder: &Path) -> Result<PathBuf> {
     let source = absolute(&cache_file.path)?;
     ensure!(source.exists(), "the file does not exist");
@@ -85,7 +87,7 @@ fn copy_all(source: &Path, copy: &Path) -> std::io::Result<()> {
     })
 }
 
-/// Files become read-only and executable. Folders stay writable, so that they can be removed.
+/// Makes files read-only and executable. Folders stay writable, so that they can be removed.
 fn protect(path: &Path) -> std::io::Result<()> {
     let kind = path.symlink_metadata()?.file_type();
     if kind.is_dir() {

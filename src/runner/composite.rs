@@ -23,7 +23,8 @@ impl Table<'_> {
     }
 }
 
-/// Like Hadoop, this holds a key's values in memory and does not check the order.
+/// Merges the tables in `readers` by key, and gives `collect` each key with its tuples. Like
+/// Hadoop, this holds a key's values in memory and does not check the order.
 pub fn join(
     expression: &JoinExpression,
     readers: Vec<LineRecords>,
@@ -53,7 +54,7 @@ pub fn join(
     Ok(())
 }
 
-/// Completes `tuple` in every way, the rightmost group changing fastest.
+/// Completes `tuple` with each combination of the groups' values, the rightmost changing fastest.
 fn write_tuples(
     groups: &[Vec<Vec<u8>>],
     tuple: &mut Vec<u8>,

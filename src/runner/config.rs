@@ -1,4 +1,4 @@
-//! What a job's settings mean. Whatever cannot be honoured is refused here, by name.
+//! A job's settings, checked and resolved. A setting that cannot be honoured is refused by name.
 
 use std::time::Duration;
 
@@ -36,32 +36,51 @@ const UNSUPPORTED: [&str; 15] = [
 /// A mapper, a combiner or a reducer.
 #[derive(Clone, Debug)]
 pub struct Step {
+    /// What the step does with its records.
     pub work: Work,
+    /// The classes of the keys and values that it writes.
     pub output_kinds: Kinds,
 }
 
+/// How a step turns its input into output.
 #[derive(Clone, Debug)]
 pub enum Work {
+    /// It passes records on unchanged.
     Identity,
+    /// It is Hadoop's built-in `aggregate` reducer, or the combiner that comes with it.
     Aggregate { is_combiner: bool },
+    /// It pipes records through a command line.
     Command { line: String, framing: Framing },
 }
 
+/// Everything that the tasks need to know of a job, checked before any of them starts.
 pub struct JobConfig {
+    /// The job as it was given.
     pub job: Job,
+    /// How splits are read.
     pub input: InputFormat,
+    /// The identity if the job has no `-mapper`.
     pub mapper: Step,
+    /// Runs on each partition of each spill. `None` if the job has no reducers.
     pub combiner: Option<Step>,
+    /// The identity if the job has no `-reducer`.
     pub reducer: Step,
+    /// How part files are written.
     pub output: OutputFormat,
+    /// The number of reduce tasks. With 0, the mappers write the output.
     pub reducers: usize,
+    /// Assigns map output keys to reducers.
     pub partitioner: Partitioner,
+    /// Orders the keys that a reducer gets.
     pub comparator: Comparator,
+    /// How long a command may be silent. `None` for no limit.
     pub timeout: Option<Duration>,
+    /// Whether the output gets a `_SUCCESS` file.
     pub marks_success: bool,
 }
 
 impl JobConfig {
+    /// Resolves `job`. Fails where Hadoop would fail, or would need Java or a cluster.
     pub fn new(mut job: Job) -> Result<Self> {
         if let Some(name) = UNSUPPORTED
             .iter()

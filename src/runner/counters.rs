@@ -7,23 +7,33 @@ use anyhow::{Result, ensure};
 
 use crate::base::printable;
 
-/// Hadoop allows 120 counters and 50 groups, of which it takes some itself.
+/// Hadoop's limit on counters, of which it takes some itself.
 const MAX_COUNTERS: usize = 120;
+/// What Hadoop leaves of its limit of 50 groups.
 const MAX_GROUPS: usize = 47;
 
 /// The counters of the framework that do not depend on the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Builtin {
+    /// Records that mappers read.
     MapInput,
+    /// Records that mappers wrote.
     MapOutput,
+    /// The serialised size of the records that entered the shuffle.
     MapOutputBytes,
+    /// Records that combiners read.
     CombineInput,
+    /// Records that combiners wrote.
     CombineOutput,
+    /// Distinct keys that reducers read.
     ReduceGroups,
+    /// Records that reducers read.
     ReduceInput,
+    /// Records that reducers wrote.
     ReduceOutput,
 }
 
+/// Hadoop's names for the [`Builtin`] counters, in the same order.
 const BUILTIN_NAMES: [&str; 8] = [
     "Map input records",
     "Map output records",
@@ -35,6 +45,7 @@ const BUILTIN_NAMES: [&str; 8] = [
     "Reduce output records",
 ];
 
+/// The framework's counters and those that commands reported, for a task or a whole job.
 #[derive(Clone, Debug, Default)]
 pub struct Counters {
     builtin: BTreeMap<Builtin, u64>,
@@ -42,11 +53,12 @@ pub struct Counters {
 }
 
 impl Counters {
+    /// Adds to one of the framework's counters.
     pub(super) fn count(&mut self, counter: Builtin, amount: u64) {
         *self.builtin.entry(counter).or_default() += amount;
     }
 
-    /// Takes what follows `reporter:counter:`. Returns false if Hadoop would not understand it.
+    /// Applies the text that follows `reporter:counter:`. Returns false if Hadoop would ignore it.
     pub(super) fn report(&mut self, line: &str) -> bool {
         let shortened = |name: &str, most: usize| -> String {
             if name.encode_utf16().count() > most {
@@ -72,6 +84,7 @@ impl Counters {
         *total = total.wrapping_add(amount);
     }
 
+    /// Adds a finished task's counters to these.
     pub(super) fn merge(&mut self, other: Self) {
         other.builtin.into_iter().for_each(|(counter, amount)| self.count(counter, amount));
         for (group, counters) in other.groups {
@@ -83,7 +96,7 @@ impl Counters {
         self.groups.values().map(BTreeMap::len).sum()
     }
 
-    /// Fails past Hadoop's limits, where it uses `taken` of the counters itself.
+    /// Fails if there are more counters or groups than Hadoop allows when it uses `taken` itself.
     pub(super) fn check_limits(&self, taken: usize) -> Result<()> {
         let (counters, most) = (self.user_counters(), MAX_COUNTERS - taken);
         ensure!(
@@ -98,13 +111,13 @@ impl Counters {
         Ok(())
     }
 
-    /// Hadoop checks a job's total only after it has committed the output.
+    /// Fails if a whole job has too many counters. Hadoop checks this only after the commit.
     pub fn check_total(&self) -> Result<()> {
         self.check_limits(if self.builtin.contains_key(&Builtin::ReduceInput) { 8 } else { 2 })
     }
 }
 
-/// Hadoop's table.
+/// Writes the table that Hadoop's client prints after a job.
 impl fmt::Display for Counters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(

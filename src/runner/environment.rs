@@ -29,15 +29,18 @@ fn uri(path: &Path) -> String {
     format!("file:{}", path.display())
 }
 
+/// The job's settings as its tasks see them, and the ids of those tasks.
 pub struct Environment<'a> {
     conf: JobConf,
-    /// What the ids of the job and its tasks share.
+    /// The part that the ids of the job and its tasks have in common.
     id: String,
     staging: &'a Staging,
+    /// The most characters of a setting that go into its variable.
     truncate_at: Option<usize>,
 }
 
 impl<'a> Environment<'a> {
+    /// Adds Hadoop's defaults and job-wide settings to those of a job with `mappers` map tasks.
     pub fn new(config: &JobConfig, mappers: usize, staging: &'a Staging) -> Result<Self> {
         let mut conf = config.job.conf.clone();
         DEFAULTS.iter().for_each(|(name, value)| conf.set_default(name, value));
@@ -84,11 +87,13 @@ impl<'a> Environment<'a> {
         format!("{}_{}_{number:06}", self.id, if is_mapper { 'm' } else { 'r' })
     }
 
+    /// The id of a task's first attempt, which is its only one here.
     pub fn attempt_id(&self, is_mapper: bool, number: usize) -> String {
         format!("attempt_{}_0", self.task_id(is_mapper, number))
     }
 
-    /// What a task adds to the environment that it inherits. A reducer has no `split`.
+    /// The variables that task `number` adds to the inherited environment. A reducer has no
+    /// `split`.
     pub fn variables(
         &self,
         number: usize,

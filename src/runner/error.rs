@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::base::printable;
 
-/// A fault in a job's input or output paths, for which Hadoop exits with 5.
+/// The context of a fault in a job's input or output paths, for which Hadoop exits with 5.
 #[derive(Debug)]
 pub struct BadPath;
 
@@ -15,8 +15,10 @@ impl fmt::Display for BadPath {
     }
 }
 
+/// A signal stopped the job.
 #[derive(Debug)]
 pub struct Interrupted {
+    /// The signal's number.
     pub signal: usize,
 }
 
@@ -26,10 +28,14 @@ impl fmt::Display for Interrupted {
     }
 }
 
+/// A task's command could not be started, or failed while it ran.
 #[derive(Debug)]
 pub struct CommandFailed {
+    /// What went wrong.
     pub cause: anyhow::Error,
+    /// The command line, as the job gives it.
     pub command: String,
+    /// The last lines of its stderr, made printable.
     pub stderr_tail: VecDeque<String>,
 }
 

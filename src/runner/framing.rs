@@ -10,6 +10,7 @@ use super::settings::number;
 use crate::format::seqfile::{Kinds, Writable};
 use crate::streaming::{Conf, Lines, MAX_LINE_BYTES, java_string};
 
+/// One of Streaming's `-io` encodings: text, keyonlytext, rawbytes or typedbytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Protocol {
     Text,
@@ -29,6 +30,7 @@ impl Protocol {
     }
 }
 
+/// The encodings and separators of one command's stdin and stdout.
 #[derive(Clone, Debug)]
 pub struct Framing {
     input: Protocol,
@@ -41,7 +43,8 @@ pub struct Framing {
 }
 
 impl Framing {
-    /// A combiner has the reducer's framing.
+    /// The framing of a mapper, or else of a reducer or combiner, that gets records of
+    /// `input_kinds`. With `keys_are_offsets`, a mapper by default gets only the values.
     pub fn new(
         conf: &dyn Conf,
         is_mapper: bool,
@@ -74,7 +77,7 @@ impl Framing {
         })
     }
 
-    /// The classes of what a command of `step` writes.
+    /// The classes of what a command writes. `step` is `map` or `reduce`.
     pub fn kinds_of(conf: &dyn Conf, step: &str) -> Kinds {
         match Protocol::of(conf, &format!("stream.{step}.output")) {
             Protocol::Text => [Writable::Text; 2],
@@ -111,7 +114,7 @@ impl Framing {
         Ok(())
     }
 
-    /// Reads the command's stdout to its end.
+    /// Parses the command's stdout to its end, and gives each record to `collect`.
     pub fn read(&self, stdout: impl Read, collect: &mut Collect) -> Result<()> {
         let mut stream = Lines::new(stdout, None);
         let separator = Finder::new(&self.output_separator);
@@ -176,7 +179,7 @@ fn write_typed(kind: Writable, content: &[u8], out: &mut Vec<u8>) -> Result<()> 
     Ok(())
 }
 
-/// `end`, once the stream is known to reach it.
+/// Buffers the stream up to offset `end`, and returns `end`. Fails if the stream is shorter.
 fn require_bytes(stream: &mut Lines<impl Read>, end: usize) -> Result<usize> {
     ensure!(
         end <= MAX_LINE_BYTES && stream.peek(end)?.len() == end,
@@ -190,7 +193,7 @@ fn count_at(stream: &mut Lines<impl Read>, at: usize) -> Result<usize> {
     Ok(u32::from_be_bytes(stream.peek(at + 4)?[at..].try_into()?) as usize)
 }
 
-/// The end of bytes that have their length in front.
+/// The end of the bytes whose 32-bit length is at `at`.
 fn sized_end(stream: &mut Lines<impl Read>, at: usize) -> Result<usize> {
     let len = count_at(stream, at)?;
     require_bytes(stream, at + 4 + len)

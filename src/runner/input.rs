@@ -11,24 +11,33 @@ use crate::base::printable;
 use crate::format::seqfile::{Kinds, Reader, Writable};
 use crate::streaming::{Conf, JobConf, JoinExpression, java_string};
 
+/// Which of Hadoop's input format classes a job uses.
 #[derive(Clone, Debug)]
 pub enum InputKind {
+    /// TextInputFormat: offsets and lines.
     Text,
+    /// KeyValueTextInputFormat: lines cut at their first separator.
     KeyValue,
+    /// NLineInputFormat: offsets and lines, with this many lines in each split.
     NLine { lines: usize },
+    /// CompositeInputFormat: a merge join of sorted tables.
     Composite(JoinExpression),
+    /// SequenceFileInputFormat, with the classes of the first file.
     Sequence { kinds: Kinds },
+    /// SequenceFileAsTextInputFormat: keys and values as Java prints them.
     SequenceAsText,
 }
 
+/// A job's `-inputformat`, with its settings.
 #[derive(Clone, Debug)]
 pub struct InputFormat {
+    /// The class, which also decides how the input is split.
     pub kind: InputKind,
     lines: LineFormat,
 }
 
 impl InputFormat {
-    /// Also writes the class's whole name into `conf`, as Hadoop does.
+    /// The format that `conf` names. Like Hadoop, this writes the class's full name back to `conf`.
     pub fn new(conf: &mut JobConf, inputs: &[String]) -> Result<Self> {
         const SETTING: &str = "mapred.input.format.class";
         const KNOWN: [&str; 6] = [
@@ -79,6 +88,7 @@ impl InputFormat {
         Ok(Self { kind, lines })
     }
 
+    /// The classes of the keys and values that the mapper gets.
     pub fn kinds(&self) -> Kinds {
         match self.kind {
             InputKind::Text | InputKind::NLine { .. } => [Writable::Long, Writable::Text],
@@ -111,7 +121,8 @@ impl InputFormat {
         Ok(())
     }
 
-    /// A split owns the records from its first sync mark to the first one past its end.
+    /// Reads a split of a SequenceFile, which owns the records from its first sync mark to the
+    /// first one past its end.
     fn read_sequence(&self, split: &FileSplit, collect: &mut Collect) -> Result<()> {
         let mut reader = Reader::open(&split.path)?;
         let (kinds, as_text) =

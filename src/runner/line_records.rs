@@ -11,15 +11,19 @@ use crate::codec::Codec;
 use crate::format::text::BOM;
 use crate::streaming::Lines;
 
+/// The settings of the input formats that read lines.
 #[derive(Clone, Debug)]
 pub struct LineFormat {
+    /// The record delimiter. Without one, LF, CRLF and CR each end a line.
     pub delimiter: Option<Vec<u8>>,
+    /// The byte between a line's key and its value, where lines are read as pairs.
     pub separator: u8,
     /// A line of this length or more, its ending included, is skipped.
     pub too_long: usize,
 }
 
-/// The lines that a split owns: those that start after its start and up to its end.
+/// A reader of the lines that a split owns: those that start after its start and up to its end. A
+/// file's first split also owns the first line.
 pub struct LineRecords<'a> {
     lines: Lines<Box<dyn Read + Send>>,
     split: &'a FileSplit,
@@ -30,6 +34,7 @@ pub struct LineRecords<'a> {
 }
 
 impl<'a> LineRecords<'a> {
+    /// Opens the split's file, decompressing by its suffix, and moves to the split's first line.
     pub fn open(split: &'a FileSplit, format: &'a LineFormat) -> Result<Self> {
         let delimiter = format.delimiter.as_deref();
         let open = || -> Result<Self> {
@@ -60,7 +65,7 @@ impl<'a> LineRecords<'a> {
         open().with_context(|| format!("cannot read {}", printable_path(&split.path)))
     }
 
-    /// Gives `take` the next line and its offset. Returns false at the split's end.
+    /// Gives `take` the next line's offset and the line. Returns false at the split's end.
     #[inline]
     pub fn next(&mut self, take: impl FnOnce(u64, &[u8]) -> Result<()>) -> Result<bool> {
         while self.position <= self.last_start {
@@ -80,7 +85,7 @@ impl<'a> LineRecords<'a> {
         Ok(false)
     }
 
-    /// Gives `take` the next line, cut at its first separator.
+    /// Like `next`, but gives `take` the line cut into key and value at its first separator.
     #[inline]
     pub fn next_pair(&mut self, take: impl FnOnce(&[u8], &[u8]) -> Result<()>) -> Result<bool> {
         let separator = self.format.separator;

@@ -1,7 +1,8 @@
 //! Runs a Streaming job on this machine, as Hadoop would. It knows nothing of joins.
 //!
-//! A [`JobConfig`] is a job that has been checked. Its tasks run on worker threads, each with its
-//! command in a [`process`], while the calling thread watches for time-outs and signals.
+//! [`run`] checks the job (`config`), cuts its input into splits (`splitter`), and runs the map
+//! tasks and then the reduce tasks (`task`) on worker threads. A task's command is a child process
+//! (`process`). Meanwhile the calling thread watches for time-outs and signals (`supervisor`).
 
 mod aggregate;
 mod cache;
@@ -39,7 +40,7 @@ pub use options::{Observer, Options, Progress};
 use supervisor::Supervisor;
 use task::Tasks;
 
-/// Runs `job` and commits its output.
+/// Runs `job`, commits its output and returns its counters. A failed job leaves no output.
 pub fn run(job: Job, options: Options) -> Result<Counters> {
     let config = JobConfig::new(job)?;
     let workspace = Workspace::new(&config.job.cache_files)?;

@@ -1,4 +1,4 @@
-//! Part files, and the folder in which they wait until the job has succeeded.
+//! Output formats, part files, and the side files that tasks write themselves.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -16,6 +16,7 @@ use crate::streaming::{Conf, SUCCESS, part_name};
 
 const WRITE_BYTES: usize = 256 << 10;
 
+/// Which of Hadoop's output format classes a job uses, with that class's settings.
 #[derive(Clone, Debug)]
 enum Storage {
     Text { separator: Vec<u8>, codec: Option<Codec> },
@@ -24,8 +25,10 @@ enum Storage {
     Nothing,
 }
 
+/// A job's `-outputformat`, with its settings.
 #[derive(Clone, Debug)]
 pub struct OutputFormat {
+    /// The classes of the keys and values that are written.
     pub kinds: Kinds,
     storage: Storage,
     /// Whether a part is made only once it has a record.
@@ -33,6 +36,7 @@ pub struct OutputFormat {
 }
 
 impl OutputFormat {
+    /// The format that `conf` names, for records of `kinds`. `is_lazy` is `-lazyOutput`.
     pub fn new(conf: &dyn Conf, kinds: Kinds, is_lazy: bool) -> Result<Self> {
         const COMPRESS: &str = "mapreduce.output.fileoutputformat.compress";
         const KNOWN: [&str; 4] = [
@@ -71,6 +75,7 @@ impl OutputFormat {
         Ok(Self { kinds, storage, is_lazy })
     }
 
+    /// Whether the files record the classes of their keys and values, as SequenceFiles do.
     pub fn stores_classes(&self) -> bool {
         matches!(self.storage, Storage::Sequence(_) | Storage::Map { .. })
     }
@@ -83,15 +88,18 @@ enum PartWriter<'a> {
     Nothing,
 }
 
+/// The writer of one task's `part-NNNNN`. It must be ended with [`Part::finish`].
 pub struct Part<'a> {
     format: &'a OutputFormat,
-    /// Without a codec's suffix.
+    /// The part's path, without a codec's suffix.
     path: PathBuf,
     writer: Option<PartWriter<'a>>,
+    /// How many records have been written.
     pub records: u64,
 }
 
 impl<'a> Part<'a> {
+    /// Prepares part `number` in `folder`. The file is created with the first record.
     pub fn new(format: &'a OutputFormat, folder: &Path, number: usize) -> Self {
         Self { format, path: folder.join(part_name(number)), writer: None, records: 0 }
     }
@@ -121,6 +129,7 @@ impl<'a> Part<'a> {
         })
     }
 
+    /// Appends a record, given as the contents of its key and value.
     #[inline]
     pub fn write(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         self.records += 1;
@@ -142,6 +151,7 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// Completes the file. A part without records is created now, unless the output is lazy.
     pub fn finish(mut self) -> Result<()> {
         let mut finish = || match self
             .writer
@@ -192,11 +202,12 @@ pub fn destination(output: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// The folder for files that a task writes by itself. Those of a task that succeeds join the parts.
+/// The folder for the files that a task writes itself. They join the parts if the task succeeds.
 pub fn side_folder(staged: &Path, attempt: &str) -> PathBuf {
     staged.join("_temporary").join(attempt)
 }
 
+/// Moves a task's side files into the staged output. Fails if a name is taken.
 pub fn commit_side_files(from: &Path, to: &Path) -> std::io::Result<()> {
     if !from.exists() {
         return Ok(());
@@ -218,7 +229,7 @@ pub fn commit_side_files(from: &Path, to: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Marks the staged folder as a job's whole output.
+/// Removes the side folders from the staged output, and writes `_SUCCESS` if `marks_success`.
 pub fn mark_complete(staged: &Path, marks_success: bool) -> Result<()> {
     let temporary = staged.join("_temporary");
     if temporary.exists() {

@@ -1,4 +1,4 @@
-//! One run of a task's command: records in, records out, and what it says on stderr.
+//! Runs one command of a task: feeds its stdin, parses its stdout, and reads reports on its stderr.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read, Write};
@@ -23,42 +23,56 @@ use crate::base::{excerpt, lock, printable};
 use crate::fs::widen_pipe;
 use crate::streaming::{Lines, java_string, split_command};
 
-/// Hadoop's buffer for a command's stdin. A command may leave this much unread.
+/// The size of Hadoop's buffer for a command's stdin. A command may leave this much unread.
 const STDIN_BYTES: usize = 128 << 10;
+/// How many lines of a failed command's stderr are shown.
 const TAIL_LINES: usize = 20;
+/// How long a read of a silent pipe waits before it checks whether to give up.
 const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
-/// What the job's settings say of every command.
+/// The job's settings that apply to every command.
 #[derive(Clone, Debug)]
 pub struct CommandOptions {
+    /// The text that starts a counter or status line on stderr.
     pub reporter_prefix: String,
+    /// Whether an exit status other than 0 fails the task.
     pub non_zero_exit_fails: bool,
     /// A mapper that has written this many records may stop reading.
     pub min_records_to_stop_reading: Option<u64>,
 }
 
-/// A task, as its commands need it.
+/// The state of one task attempt, which its mapper, combiner or reducer commands share.
 pub struct TaskContext<'a> {
+    /// Kills the commands on a time-out or when the job stops.
     pub supervisor: &'a Supervisor<'a>,
+    /// The same for all of the job's tasks.
     pub command_options: &'a CommandOptions,
+    /// The commands' working directory, with links to the shipped files.
     pub folder: &'a Path,
+    /// What is added to the commands' environment.
     pub variables: Vec<(String, String)>,
+    /// Beats on any input or output of the commands.
     pub heartbeat: Arc<Heartbeat>,
+    /// The task's own counters, which are added to the job's if it succeeds.
     pub counters: Mutex<Counters>,
     /// How many of Hadoop's 120 counters this kind of task takes itself.
     pub builtin_counters: usize,
 }
 
+/// What a command is run as.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
+    /// A mapper, which the job's settings may allow to stop reading early.
     Mapper,
+    /// A reducer or a combiner.
     Reducer,
     /// A reducer without input, of which Hadoop keeps only the exit status.
     IdleReducer,
 }
 
 impl TaskContext<'_> {
-    /// Runs `line` on the records that `feed` brings.
+    /// Runs the command `line` on the records that `feed` supplies, and gives its output to
+    /// `collect`.
     pub fn run(
         &self,
         line: &str,
@@ -85,7 +99,7 @@ impl TaskContext<'_> {
                 .current_dir(self.folder)
                 .envs(self.variables.iter().map(|(name, value)| (name, value)));
             command.env("PWD", self.folder).env("TMPDIR", self.folder.join("tmp"));
-            // A group of its own, so that its children can be ended with it.
+            // The command gets a process group of its own, so that its children are killed with it.
             command
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
@@ -111,7 +125,7 @@ impl TaskContext<'_> {
         .with_context(|| format!("cannot start {}", excerpt(words[0].as_bytes())))
     }
 
-    /// The task's folder comes before `PATH`.
+    /// Looks for `program` in the task's folder, and then on `PATH`.
     fn find(&self, program: &str) -> Result<PathBuf> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = [self.folder.to_owned()].into_iter().chain(std::env::split_paths(&path));
@@ -129,6 +143,8 @@ impl TaskContext<'_> {
         })
     }
 
+    /// Serves the child's three pipes until they close, and then reaps it. This thread writes
+    /// stdin, and two others read stdout and stderr.
     fn communicate(
         &self,
         mut child: Child,
@@ -147,7 +163,7 @@ impl TaskContext<'_> {
         };
         widen_pipe(&stdout);
         let written = AtomicU64::new(0);
-        // Whichever end fails ends the command, which releases the other two.
+        // A failure on any pipe kills the command, which unblocks the other two.
         let or_kill = |result: Result<()>| result.inspect_err(|_| kill_group(group));
         let mut stdin = StdinWriter { stdin: Some(stdin), pending: Vec::new(), broken_pipe: None };
         let (fed, read, stderr_read) = std::thread::scope(|scope| {
@@ -200,6 +216,8 @@ impl TaskContext<'_> {
         stdin.broken_pipe.map_or(Ok(()), Err)
     }
 
+    /// Applies the `reporter:` lines, passes the others to the observer, and keeps the last in
+    /// `tail`.
     fn read_stderr(
         &self,
         stderr: impl Read,
@@ -240,10 +258,12 @@ fn failed_with(status: ExitStatus) -> Error {
     )
 }
 
+/// The buffered writer of a command's stdin.
 struct StdinWriter {
-    /// `None` once it is closed at either end.
+    /// `None` once the pipe is closed at either end.
     stdin: Option<ChildStdin>,
     pending: Vec<u8>,
+    /// The error to report if the command stopped reading when it was not allowed to.
     broken_pipe: Option<Error>,
 }
 
@@ -263,7 +283,8 @@ impl StdinWriter {
     }
 }
 
-/// A pipe whose every read is a sign of life.
+/// A command's stdout or stderr. Each read counts as a heartbeat, and a silent pipe reads as ended
+/// once the task has timed out or the job is stopping.
 struct WatchedPipe<'a, R>(R, &'a TaskContext<'a>);
 
 impl<R: Read + AsFd> Read for WatchedPipe<'_, R> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::base::{excerpt, parse_size, printable};
 use crate::streaming::Conf;
 
-/// A numeric setting. Hadoop fails on one that it cannot read.
+/// A numeric setting, if it is set. Like Hadoop, this fails on one that it cannot parse.
 pub fn number<T: FromStr>(conf: &dyn Conf, name: &str) -> Result<Option<T>> {
     let parse = |text: String| {
         text.trim().parse().ok().with_context(|| {
@@ -17,11 +17,13 @@ pub fn number<T: FromStr>(conf: &dyn Conf, name: &str) -> Result<Option<T>> {
     conf.setting(name).map(parse).transpose()
 }
 
+/// A setting in bytes that may have a unit, such as `128m`, if it is set.
 pub fn size(conf: &dyn Conf, name: &str) -> Result<Option<u64>> {
     conf.setting(name).map(|text| parse_size(text.as_bytes()).context(name.to_owned())).transpose()
 }
 
-/// The class that `option` names, if it is one of `known` in Hadoop's `mapred` packages.
+/// Finds `class` among `known`, which are relative to `org.apache.hadoop.mapred`. The error names
+/// `option` and lists the known classes.
 pub fn known_class<'a>(option: &str, class: &str, known: &[&'a str]) -> Result<&'a str> {
     let found =
         known.iter().find(|known| class.strip_prefix("org.apache.hadoop.mapred.") == Some(known));

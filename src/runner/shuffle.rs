@@ -1,4 +1,4 @@
-//! Between mappers and reducers: partitions, Hadoop's order, and the order of equal keys.
+//! The shuffle: each record's partition, the order of equal keys, and the runs for each reducer.
 
 use std::cmp::Ordering;
 use std::sync::Mutex;
@@ -29,12 +29,13 @@ impl Order for Comparator {
         }
     }
 
-    /// Hadoop's numeric order is not, once keys have leading zeros or stray characters.
+    /// Hadoop's numeric order is inconsistent once keys have leading zeros or stray characters.
     fn is_total(&self) -> bool {
         !matches!(self, Self::KeyFieldBased(fields) if fields.ranges.iter().any(|range| range.numeric))
     }
 }
 
+/// The number of the reducer that gets a map output key.
 #[inline]
 pub fn partition(config: &JobConfig, key: &[u8]) -> usize {
     match &config.partitioner {
@@ -44,11 +45,11 @@ pub fn partition(config: &JobConfig, key: &[u8]) -> usize {
     }
 }
 
-/// Where a mapper's `number`th record stands among those with an equal key.
+/// The sequence number that orders a mapper's `number`th record among those with an equal key.
 ///
-/// Hadoop promises no order, and keeping the input's would hide a missing secondary sort.
-/// So this scrambles them, the same way on every run and with any budget. Like Hadoop, it
-/// reverses a mapper's first twelve, which catches even a test with two rows.
+/// Hadoop promises no order, and keeping the input's would hide a missing secondary sort. So this
+/// scrambles the records, the same way on every run and with any budget. Like Hadoop, it reverses a
+/// mapper's first twelve, which catches even a test with two rows.
 #[inline]
 pub fn sequence_number(config: &JobConfig, mapper: usize, number: u64, key: &[u8]) -> u64 {
     const REVERSED: u64 = 12;
@@ -60,19 +61,21 @@ pub fn sequence_number(config: &JobConfig, mapper: usize, number: u64, key: &[u8
     }
 }
 
-/// For each reducer, its runs with the numbers of their mappers.
+/// The sorted runs that wait for each reducer, with the numbers of the mappers that wrote them.
 pub struct Shuffle(Vec<Mutex<Vec<(usize, Run)>>>);
 
 impl Shuffle {
+    /// A shuffle without any runs yet.
     pub fn new(reducers: usize) -> Self {
         Self((0..reducers).map(|_| Mutex::default()).collect())
     }
 
+    /// Hands a mapper's run to a reducer.
     pub fn add(&self, reducer: usize, mapper: usize, run: Run) {
         lock(&self.0[reducer]).push((mapper, run));
     }
 
-    /// In an order that does not depend on which mapper finished first.
+    /// Removes a reducer's runs. Their order does not depend on which mapper finished first.
     pub fn take(&self, reducer: usize) -> Vec<Run> {
         let mut runs = std::mem::take(&mut *lock(&self.0[reducer]));
         runs.sort_by_key(|(mapper, _)| *mapper);

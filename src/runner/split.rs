@@ -11,20 +11,26 @@ use crate::format::seqfile::DATA;
 use crate::fs::{SubFolders, absolute, list_job_input, split_paths};
 use crate::streaming::Conf;
 
+/// A byte range of one input file.
 #[derive(Clone, Debug)]
 pub struct FileSplit {
+    /// The file's absolute path.
     pub path: PathBuf,
+    /// The offset of the range.
     pub start: u64,
+    /// The range's length in bytes.
     pub length: u64,
 }
 
-/// One range of one file, or under CompositeInputFormat one file of each table.
+/// The input of one map task.
 #[derive(Clone, Debug)]
 pub struct Split {
+    /// One range of one file, or under CompositeInputFormat one whole file of each table.
     pub files: Vec<FileSplit>,
 }
 
 impl Split {
+    /// The bytes in all its ranges.
     pub fn length(&self) -> u64 {
         self.files.iter().map(|file| file.length).sum()
     }
@@ -48,11 +54,13 @@ pub fn input_paths(lists: &[String]) -> Result<Vec<PathBuf>> {
         .collect()
 }
 
-/// A folder among them is taken for a MapFile.
+/// Lists the input of SequenceFileInputFormat, which reads a sub-folder as a MapFile.
 pub fn sequence_files(lists: &[String], conf: &dyn Conf) -> Result<Vec<FileSplit>> {
     whole_files(lists, conf, true).context(BadPath)
 }
 
+/// Lists the files that `lists` of paths and globs name, each as one range. With `has_map_files`, a
+/// sub-folder stands for its `data` file.
 pub fn whole_files(
     lists: &[String],
     conf: &dyn Conf,

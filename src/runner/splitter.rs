@@ -1,4 +1,4 @@
-//! Lists a job's input and cuts it into one split for each mapper.
+//! Cuts a job's input into one split for each mapper, by Hadoop's rules.
 
 use std::cmp::Reverse;
 use std::fs::File;
@@ -17,7 +17,7 @@ use crate::streaming::{Conf, Lines};
 
 const MAX_SPLITS: usize = 1_000_000;
 
-/// The splits in the order of their tasks: longest first.
+/// The job's splits in the order of their tasks: longest first.
 pub fn splits(config: &JobConfig) -> Result<Vec<Split>> {
     let conf: &dyn Conf = &config.job.conf;
     let list = |lists: &[String]| whole_files(lists, conf, false).context(BadPath);
@@ -48,6 +48,8 @@ pub fn splits(config: &JobConfig) -> Result<Vec<Split>> {
     Ok(splits)
 }
 
+/// Cuts files as FileInputFormat does. `format_min_size` is 1 for text, and the sync interval for
+/// SequenceFiles.
 fn cut_by_size(
     files: Vec<FileSplit>,
     config: &JobConfig,
@@ -86,6 +88,7 @@ fn cut_by_size(
     Ok(splits)
 }
 
+/// Cuts files as NLineInputFormat does.
 fn cut_by_lines(files: Vec<FileSplit>, lines_each: usize) -> Result<Vec<FileSplit>> {
     let mut splits = Vec::new();
     for FileSplit { path, length: total, .. } in files {
@@ -99,7 +102,8 @@ fn cut_by_lines(files: Vec<FileSplit>, lines_each: usize) -> Result<Vec<FileSpli
         while let Some((_, len)) = lines.next_line()? {
             (end, count) = (end + len as u64, count + 1);
             if count == lines_each || end == total {
-                // One byte early, since a reader passes over the line in which it starts.
+                // The split starts one byte early, since a reader skips the line in which it
+                // starts.
                 let early = start.saturating_sub(1);
                 push(
                     &mut splits,

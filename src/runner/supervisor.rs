@@ -1,4 +1,4 @@
-//! Runs tasks side by side, and ends their processes on a failure, a time-out or a signal.
+//! Runs tasks in parallel, and kills their processes on a failure, a time-out or a signal.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -15,9 +15,10 @@ use super::options::{Observer, Options, Progress};
 use super::split::Split;
 use crate::base::lock;
 
+/// How often signals and time-outs are checked and progress is shown.
 const TICK: Duration = Duration::from_millis(50);
 
-/// A task's signs of life.
+/// A count of a task's activity. The task times out if the count stands still for too long.
 #[derive(Default)]
 pub struct Heartbeat {
     beats: AtomicU64,
@@ -25,15 +26,18 @@ pub struct Heartbeat {
 }
 
 impl Heartbeat {
+    /// Whether the supervisor has found the task silent for too long.
     pub fn has_timed_out(&self) -> bool {
         self.has_timed_out.load(Relaxed)
     }
 
+    /// Records activity, which restarts the time-out.
     pub fn beat(&self) {
         self.beats.fetch_add(1, Relaxed);
     }
 }
 
+/// A running command, with its heartbeat count as of the last tick.
 struct Watched {
     group: Pid,
     heartbeat: Arc<Heartbeat>,
@@ -41,10 +45,12 @@ struct Watched {
     silent_since: Instant,
 }
 
-/// Done and total bytes.
+/// The progress of the map or the reduce phase.
 #[derive(Default)]
 pub struct ByteProgress {
+    /// The bytes that tasks have read.
     pub done: AtomicU64,
+    /// The bytes that there are to read. For the reduce phase it grows as mappers spill.
     pub total: AtomicU64,
 }
 
@@ -54,19 +60,24 @@ impl ByteProgress {
     }
 }
 
+/// The state that a job's worker threads share with the thread that watches them.
 pub struct Supervisor<'a> {
     options: Options<'a>,
     timeout: Option<Duration>,
     has_reducers: bool,
-    /// By process id. A process stays here until it is reaped, so that its id is not reused.
+    /// The running commands by process id. Each is removed before it is reaped, so no id here can
+    /// have been reused.
     running: Mutex<BTreeMap<i32, Watched>>,
     failure: Mutex<Option<Error>>,
     is_stopping: AtomicBool,
+    /// The progress through the input splits.
     pub mapped: ByteProgress,
+    /// The progress through the map output.
     pub reduced: ByteProgress,
 }
 
 impl<'a> Supervisor<'a> {
+    /// A supervisor for a job over `splits`, with nothing running yet.
     pub fn new(options: Options<'a>, config: &JobConfig, splits: &[Split]) -> Self {
         let mapped = ByteProgress {
             total: splits.iter().map(Split::length).sum::<u64>().into(),
@@ -85,11 +96,13 @@ impl<'a> Supervisor<'a> {
         }
     }
 
+    /// Where tasks send their stderr and status.
     pub fn observer(&self) -> &dyn Observer {
         self.options.observer
     }
 
-    /// Runs tasks `0..count`. Each also gets the number of its worker.
+    /// Calls `task` with each number in `0..count` and the number of the worker thread that runs
+    /// it. The first failure stops the other tasks and is returned.
     pub fn run_all(
         &self,
         count: usize,
@@ -130,12 +143,14 @@ impl<'a> Supervisor<'a> {
         Ok(())
     }
 
-    /// The first cause is kept; the others follow from it.
+    /// Stops the job. Only the first cause is kept, since later failures follow from it.
     fn stop(&self, cause: Error) {
         lock(&self.failure).get_or_insert(cause);
         self.is_stopping.store(true, Relaxed);
     }
 
+    /// Checks for a signal, kills the commands that are overdue or no longer wanted, and shows
+    /// progress.
     fn tick(&self) {
         if let signal @ 1.. = self.options.signal.load(Relaxed) {
             self.stop(anyhow!(Interrupted { signal }));
@@ -158,13 +173,14 @@ impl<'a> Supervisor<'a> {
         });
     }
 
+    /// Registers a command's process group, to be killed on a time-out or when the job stops.
     pub fn watch(&self, group: Pid, heartbeat: &Arc<Heartbeat>) {
         let watched =
             Watched { group, heartbeat: heartbeat.clone(), beats: 0, silent_since: Instant::now() };
         lock(&self.running).insert(group.as_raw_nonzero().get(), watched);
     }
 
-    /// Ends what is left of a process group. Fails if its task had gone silent.
+    /// Kills what is left of a process group and stops watching it. Fails if it had timed out.
     pub fn release(&self, group: Pid) -> Result<()> {
         kill_group(group);
         let watched = lock(&self.running).remove(&group.as_raw_nonzero().get());
@@ -180,6 +196,7 @@ impl<'a> Supervisor<'a> {
     }
 }
 
+/// Sends SIGKILL to every process in the group.
 pub fn kill_group(group: Pid) {
     // It may have no process left.
     let _ = kill_process_group(group, Signal::KILL);

@@ -25,6 +25,7 @@ use crate::sort;
 use crate::sort::{Record, Run, RunFile, SortBuffer};
 use crate::streaming::{Comparator, Conf};
 
+/// What all tasks of a job share. Worker threads call [`Tasks::map`] and [`Tasks::reduce`].
 pub struct Tasks<'a> {
     config: &'a JobConfig,
     splits: &'a [Split],
@@ -34,13 +35,14 @@ pub struct Tasks<'a> {
     environment: Environment<'a>,
     command_options: CommandOptions,
     shuffle: Shuffle,
-    /// One for each worker.
+    /// The spill file of each worker thread.
     run_files: Vec<Mutex<RunFile>>,
-    /// Each task's share of the budget.
+    /// Each task's share of the sort budget, in bytes.
     memory: usize,
 }
 
 impl<'a> Tasks<'a> {
+    /// Prepares the tasks, and divides the memory among those that run at once.
     pub fn new(
         config: &'a JobConfig,
         splits: &'a [Split],
@@ -73,6 +75,8 @@ impl<'a> Tasks<'a> {
         })
     }
 
+    /// Runs map task `number` on worker thread `worker`. Its output goes to the shuffle, or to a
+    /// part file if the job has no reducers.
     pub fn map(&self, number: usize, worker: usize) -> Result<Counters> {
         let (config, split) = (self.config, &self.splits[number]);
         let builtin_counters = if config.reducers == 0 { 2 } else { 1 };
@@ -112,6 +116,7 @@ impl<'a> Tasks<'a> {
         counters.with_context(|| format!("map task {number} failed on {split}"))
     }
 
+    /// Runs reduce task `number`, which merges its runs. All map tasks must have finished.
     pub fn reduce(&self, number: usize) -> Result<Counters> {
         let (config, runs) = (self.config, self.shuffle.take(number));
         let counters = self.attempt(number, None, 7, |context| {
@@ -141,6 +146,7 @@ impl<'a> Tasks<'a> {
         counters.with_context(|| format!("reduce task {number} failed"))
     }
 
+    /// Runs `work` in a new task folder, commits its side files, and returns its counters.
     fn attempt(
         &self,
         number: usize,
@@ -170,7 +176,7 @@ impl<'a> Tasks<'a> {
         Ok(std::mem::take(&mut lock(&context.counters)))
     }
 
-    /// Returns the number of records.
+    /// Writes what `work` collects to part `number`, and returns the number of records.
     fn write_part(
         &self,
         number: usize,
@@ -211,7 +217,7 @@ struct InputTracker<'a> {
     progress: &'a ByteProgress,
     records: u64,
     unreported: u64,
-    /// The task's part of the meter that it has not filled yet.
+    /// The task's bytes that have not been added to `progress` yet.
     remaining: u64,
 }
 
@@ -239,7 +245,7 @@ impl<'a> InputTracker<'a> {
     }
 }
 
-/// A mapper's records on their way into sorted runs.
+/// Sorts a mapper's output and spills it to the shuffle as runs.
 struct MapOutput<'a> {
     tasks: &'a Tasks<'a>,
     context: &'a TaskContext<'a>,
@@ -248,7 +254,7 @@ struct MapOutput<'a> {
     file: &'a mut RunFile,
     records: u64,
     bytes: u64,
-    /// Records into and out of the combiner.
+    /// The numbers of records into and out of the combiner.
     combined: [u64; 2],
 }
 
@@ -271,7 +277,8 @@ impl MapOutput<'_> {
         }
     }
 
-    /// A combiner's output is neither sorted nor partitioned again.
+    /// Writes the buffer as one run for each partition, through the combiner if there is one. A
+    /// combiner's output is neither sorted nor partitioned again.
     fn spill(&mut self) -> Result<()> {
         let Self { tasks, context, mapper, file, combined: [taken, given], .. } = self;
         self.buffer.drain(|partition, records| {
@@ -307,7 +314,7 @@ impl MapOutput<'_> {
         })
     }
 
-    /// Returns the number of records.
+    /// Spills the rest, sets the counters, and returns the number of records.
     fn finish(mut self) -> Result<u64> {
         self.spill()?;
         let [taken, given] = self.combined;

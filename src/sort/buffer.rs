@@ -1,4 +1,4 @@
-//! The part of the sort that is in memory.
+//! The in-memory part of the sort.
 
 use std::cmp::Ordering;
 
@@ -7,33 +7,38 @@ use anyhow::Result;
 use super::order::{Order, Prefix};
 use super::record::Record;
 
+/// What is moved in place of a record while sorting.
 #[derive(Clone, Copy)]
 struct Entry {
-    /// With the partition in the 24 bits above it.
+    /// The key's prefix, with the partition in the 24 bits above it.
     prefix: Prefix,
     sequence: u64,
+    /// Where the record starts in the buffer.
     offset: usize,
 }
 
+/// Collects records, and hands them out sorted by partition and then by key.
 pub struct SortBuffer<'a, O> {
     order: &'a O,
     memory: usize,
-    /// Up to here it grows by steps.
+    /// The buffer grows by steps up to this many bytes, and then reserves all of `memory` at once.
     pub(super) reserve_after: usize,
     records: Vec<u8>,
     entries: Vec<Entry>,
 }
 
 impl<'a, O: Order> SortBuffer<'a, O> {
+    /// An empty buffer that is full at `memory` bytes.
     pub fn new(order: &'a O, memory: usize) -> Self {
         Self { order, memory, reserve_after: 0, records: Vec::new(), entries: Vec::new() }
     }
 
-    /// Returns whether the buffer is now full.
+    /// Adds a record to a partition, and returns whether the buffer is now full.
     #[inline]
     pub fn push(&mut self, partition: usize, record: Record) -> bool {
         if self.records.len() >= self.reserve_after && self.records.capacity() < self.memory {
-            // Address space alone. Growing by steps would hold two copies, and scatter the heap.
+            // This takes only address space. Growing by steps would hold two copies and fragment
+            // the heap.
             let _ = self.records.try_reserve(self.memory);
             let _ = self.entries.try_reserve(self.memory / size_of::<Entry>());
         }
@@ -44,7 +49,7 @@ impl<'a, O: Order> SortBuffer<'a, O> {
         self.records.len() + copies * size_of_val(self.entries.as_slice()) >= self.memory
     }
 
-    /// Empties the buffer into `visit`, which gets each partition that has records.
+    /// Sorts and empties the buffer. `visit` gets each partition that has records, in order.
     pub fn drain(
         &mut self,
         mut visit: impl FnMut(usize, &mut (dyn Iterator<Item = Record> + Send)) -> Result<()>,
@@ -72,7 +77,7 @@ impl<'a, O: Order> SortBuffer<'a, O> {
     }
 }
 
-/// A merge sort. The standard sorts panic on an order that contradicts itself.
+/// A merge sort that accepts an inconsistent order, on which the standard sorts panic.
 fn tolerant_sort(entries: &mut Vec<Entry>, compare: impl Fn(&Entry, &Entry) -> Ordering) {
     let mut merged = Vec::with_capacity(entries.len());
     let mut sorted_len = 1;

@@ -1,4 +1,4 @@
-//! Reads sorted runs as one.
+//! The k-way merge of sorted runs.
 
 use anyhow::Result;
 
@@ -8,10 +8,12 @@ use super::run::{Cursor, Run, RunFile};
 
 const MIN_READ_BYTES: usize = 8 << 10;
 const MAX_READ_BYTES: usize = 256 << 10;
-/// What records may take even under a smaller budget, so that wide ones need few passes.
+/// The memory that buffered records may take even under a smaller budget, so that wide records need
+/// few merge passes.
 const WIDE_RECORD_BYTES: usize = 16 << 20;
 
-/// Calls `visit` on every record in order, with at most about `memory` bytes of buffers.
+/// Calls `visit` on every record in order, with at most about `memory` bytes of buffers. Runs that
+/// are too many for that are first merged in several passes.
 pub fn merge(
     mut runs: Vec<Run>,
     order: &impl Order,
@@ -32,7 +34,8 @@ pub fn merge(
     merge_at_once(&runs, order, memory, visit)
 }
 
-/// A cursor's number, with what orders its record at hand.
+/// An entry of the merge heap: the prefix and sequence number of a cursor's current record, and the
+/// cursor's index.
 type Head = (Prefix, u64, usize);
 
 fn merge_at_once(
@@ -65,7 +68,7 @@ fn merge_at_once(
     Ok(())
 }
 
-/// `BinaryHeap` cannot compare through the cursors.
+/// Restores the heap below `node`. `BinaryHeap` will not do, as it cannot reach the cursors' keys.
 #[inline]
 fn sift_down(heap: &mut [Head], mut node: usize, cursors: &[Cursor], order: &impl Order) {
     let is_before = |a: &Head, b: &Head| {

@@ -1,7 +1,8 @@
-//! An external sort of keys with values. The order is passed in.
+//! An external sort of keys with values, in an [`Order`] that the caller supplies.
 //!
-//! A [`SortBuffer`] sorts as much as fits in memory, a [`RunFile`] keeps the sorted [`Run`]s,
-//! and [`merge`] reads runs as one. Equal keys are ordered by a number, their *tie*.
+//! A [`SortBuffer`] sorts as much as fits in memory, a [`RunFile`] keeps the sorted [`Run`]s, and
+//! [`merge()`] reads runs as one. [`Sorter`] combines the three. Records with equal keys are
+//! ordered by a sequence number, [`Record::tie`].
 
 mod buffer;
 mod merge;

@@ -1,13 +1,15 @@
-//! Puts a batch of keys in order, each once, and remembers which was which.
+//! A batch of lookup keys, sorted and deduplicated so that a MapFile is searched in one sweep.
 
 use super::order::Prefix;
 
+/// The keys of a batch of lookup requests. Requests are numbered in the order of `push`.
 #[derive(Default)]
 pub struct Probes {
     bytes: Vec<u8>,
-    /// Each key's place in `bytes`, with the number of its asker. After `seal`, the distinct ones.
+    /// Each key's range in `bytes` and its request. After `seal`, only the distinct keys,
+    /// ascending.
     keys: Vec<Key>,
-    /// For each asker, the position of its key among the distinct ones.
+    /// For each request, the position of its key among the distinct keys, or `NO_KEY`.
     positions: Vec<u32>,
 }
 
@@ -22,22 +24,24 @@ struct Key {
 const NO_KEY: u32 = u32::MAX;
 
 impl Probes {
+    /// Starts a new batch, keeping the memory.
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.keys.clear();
         self.positions.clear();
     }
 
-    /// How many have asked.
+    /// The number of requests, counting those without a key.
     pub fn askers(&self) -> usize {
         self.positions.len()
     }
 
+    /// The total length of the keys that were pushed.
     pub fn bytes(&self) -> usize {
         self.bytes.len()
     }
 
-    /// Adds an asker, who may have no key.
+    /// Adds a request. One without a key finds nothing.
     #[inline]
     pub fn push(&mut self, key: Option<&[u8]>) {
         if let Some(key) = key {
@@ -53,6 +57,7 @@ impl Probes {
         self.positions.push(NO_KEY);
     }
 
+    /// Sorts and deduplicates the keys. Call it before `keys` and `position`.
     pub fn seal(&mut self) {
         let Self { bytes, keys, positions } = self;
         let compare = |a: &Key, b: &Key| {
@@ -73,6 +78,7 @@ impl Probes {
         self.keys.iter().map(|key| &self.bytes[key.start as usize..key.end as usize])
     }
 
+    /// The position of a request's key in [`Probes::keys`], if it has a key.
     #[inline]
     pub fn position(&self, request: usize) -> Option<usize> {
         Some(self.positions[request])

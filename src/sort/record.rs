@@ -1,21 +1,27 @@
 //! The record that is sorted, and its layout in buffers and run files.
 
-/// A key, its value and its tie, stored as two 32-bit lengths, the tie, and the bytes.
+/// A key with its value. It is stored as two 32-bit lengths, the sequence number, the key and the
+/// value.
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
+    /// The bytes that the [`Order`](super::order::Order) compares.
     pub key: &'a [u8],
+    /// The bytes that travel with the key.
     pub value: &'a [u8],
+    /// The sequence number, which orders records with equal keys.
     pub tie: u64,
 }
 
 impl<'a> Record<'a> {
     const HEADER: usize = 16;
 
+    /// The bytes that the record takes in a buffer or a run.
     #[inline]
     pub fn stored_len(self) -> usize {
         Self::HEADER + self.key.len() + self.value.len()
     }
 
+    /// Appends the stored form to `out`.
     #[inline]
     pub(super) fn store(self, out: &mut Vec<u8>) {
         let header =
@@ -25,7 +31,7 @@ impl<'a> Record<'a> {
         out.extend_from_slice(self.value);
     }
 
-    /// The record at the start of `stored`, or how many bytes it takes to read it.
+    /// Reads the record at the start of `stored`. The error says how many bytes that needs.
     #[inline(always)]
     pub(super) fn load(stored: &'a [u8]) -> Result<Self, usize> {
         let (header, rest) = stored.split_first_chunk().ok_or(Self::HEADER)?;

@@ -1,4 +1,4 @@
-//! Sorted runs on disk. Many share one file, so that their number is not bound by descriptors.
+//! Sorted runs on disk. Many runs share one file, so the limit on open files does not bound them.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -11,15 +11,17 @@ use crate::base::{spill_failed, spill_file};
 
 const WRITE_BYTES: usize = 256 << 10;
 
+/// A range of a spill file that holds sorted records. It keeps the file open.
 #[derive(Clone, Debug)]
 pub struct Run {
     file: Arc<File>,
     start: u64,
     end: u64,
-    /// Of its longest record, which a reader holds whole.
+    /// The stored length of its longest record, which a reader must hold whole.
     pub(super) widest: usize,
 }
 
+/// Writes runs one after another to a spill file, which is created on first use.
 #[derive(Default)]
 pub struct RunFile {
     file: Option<Arc<File>>,
@@ -30,7 +32,7 @@ pub struct RunFile {
 }
 
 impl RunFile {
-    /// Adds to the run at hand.
+    /// Appends a record to the current run. The caller pushes records in order.
     #[inline]
     pub fn push(&mut self, record: Record) -> Result<()> {
         record.store(&mut self.pending);
@@ -41,7 +43,7 @@ impl RunFile {
         Ok(())
     }
 
-    /// Ends the run at hand.
+    /// Ends the current run and returns it. The next record starts a new one.
     pub fn cut(&mut self) -> Result<Run> {
         let file = self.flush()?;
         Ok(Run {
@@ -65,32 +67,35 @@ impl RunFile {
 }
 
 impl Run {
+    /// The run's size on disk.
     pub fn bytes(&self) -> u64 {
         self.end - self.start
     }
 }
 
+/// A buffered reader of one run.
 pub(super) struct Cursor {
-    /// What has not been read yet.
+    /// The part of the run that has not been read yet.
     rest: Run,
     buffer: Vec<u8>,
-    /// Where the record at hand starts in the buffer.
+    /// Where the current record starts in the buffer.
     at: usize,
     read_bytes: usize,
 }
 
 impl Cursor {
+    /// A cursor that reads `read_bytes` at a time. `advance(0)` loads the first record.
     pub fn new(run: Run, read_bytes: usize) -> Self {
         Self { rest: run, buffer: Vec::new(), at: 0, read_bytes }
     }
 
-    /// The record at hand, once [`Cursor::advance`] has found one.
+    /// The current record, once [`Cursor::advance`] has found one.
     #[inline(always)]
     pub fn record(&self) -> Record<'_> {
         Record::load(&self.buffer[self.at..]).expect("a whole record")
     }
 
-    /// Passes over `bytes`, and returns whether a record follows.
+    /// Skips `bytes`, the current record's stored length, and returns whether a record follows.
     #[inline]
     pub fn advance(&mut self, bytes: usize) -> Result<bool> {
         self.at += bytes;

@@ -1,4 +1,4 @@
-//! The whole sort for one stream of records, which keeps equal keys in their order.
+//! The whole external sort for one stream of records.
 
 use anyhow::Result;
 
@@ -8,6 +8,7 @@ use super::order::Order;
 use super::record::Record;
 use super::run::{Run, RunFile};
 
+/// A stable sort that spills to disk what exceeds its memory.
 pub struct Sorter<'a, O> {
     order: &'a O,
     memory: usize,
@@ -18,6 +19,7 @@ pub struct Sorter<'a, O> {
 }
 
 impl<'a, O: Order> Sorter<'a, O> {
+    /// An empty sort with a budget of `memory` bytes.
     pub fn new(order: &'a O, memory: usize) -> Self {
         Self {
             order,
@@ -29,13 +31,14 @@ impl<'a, O: Order> Sorter<'a, O> {
         }
     }
 
-    /// For one of many sorts that are mostly small. The heap has pages at hand for those, which a
-    /// new mapping would have to fault in.
+    /// Tunes the sort for being one of many that are mostly small. Its first 4 MiB then come from
+    /// the heap, whose pages are already mapped, where a new mapping would have to fault them in.
     pub fn one_of_many(mut self) -> Self {
         self.buffer.reserve_after = 4 << 20;
         self
     }
 
+    /// Adds a record, and spills a run if the buffer is full.
     #[inline]
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         self.count += 1;
@@ -53,7 +56,7 @@ impl<'a, O: Order> Sorter<'a, O> {
         Ok(())
     }
 
-    /// What fits in memory never touches the disk.
+    /// Calls `visit` on every record in order. Input that fits in memory never touches the disk.
     pub fn finish(mut self, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
         if self.runs.is_empty() {
             return self.buffer.drain(|_, mut records| (&mut records).try_for_each(&mut visit));

@@ -1,4 +1,4 @@
-//! The words that follow `hadoop jar hadoop-streaming.jar`.
+//! Parses the arguments that follow `hadoop jar hadoop-streaming.jar` into a [`Job`].
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,11 +9,12 @@ use super::conf::Conf;
 use super::job::{CacheFile, Job, JobConf};
 use crate::base::{excerpt, percent_decoded};
 
-/// These come first. Each takes one value.
+/// Hadoop's generic options, which must come first. Each takes one value.
 const GENERIC: [&str; 8] =
     ["D", "conf", "fs", "jt", "files", "archives", "libjars", "tokenCacheFile"];
-/// These take every word up to the next streaming option.
+/// The streaming options that take every word up to the next streaming option.
 const GREEDY: [&str; 4] = ["input", "file", "cacheFile", "cacheArchive"];
+/// The streaming options that take one value.
 const SINGLE: [&str; 16] = [
     "output",
     "mapper",
@@ -32,7 +33,9 @@ const SINGLE: [&str; 16] = [
     "cmdenv",
     "io",
 ];
+/// The streaming options that take no value.
 const FLAGS: [&str; 6] = ["background", "verbose", "info", "debug", "help", "lazyOutput"];
+/// The options that are refused, each with the reason.
 const UNSUPPORTED: [(&str, &str); 6] = [
     ("libjars", "there is no Java to load them"),
     ("inputreader", "it names a Java class"),
@@ -42,7 +45,7 @@ const UNSUPPORTED: [(&str, &str); 6] = [
     ("background", "use the shell's &"),
 ];
 
-/// Options with their values in the order given.
+/// A parsed command line: each option's values, in the order given. Names have no dash.
 #[derive(Debug, Default)]
 pub struct CommandLine {
     options: BTreeMap<&'static str, Vec<String>>,
@@ -69,7 +72,8 @@ fn unquoted(value: &str) -> String {
 }
 
 impl CommandLine {
-    /// `own` are the caller's options. They take one value and may stand anywhere.
+    /// Parses `words`. `own` names the caller's extra options, which take one value and may stand
+    /// anywhere.
     pub fn parse(words: &[String], own: &[&'static str]) -> Result<Self> {
         let mut line = Self::default();
         let mut words = words.iter().map(String::as_str).peekable();
@@ -126,6 +130,7 @@ impl CommandLine {
         Ok(line)
     }
 
+    /// Whether the option was given.
     pub fn has(&self, name: &str) -> bool {
         self.options.contains_key(name)
     }
@@ -134,11 +139,12 @@ impl CommandLine {
         self.options.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// Of an option that is repeated, the first counts.
+    /// The option's first value, which is the one that counts if the option is repeated.
     pub fn first(&self, name: &str) -> Option<&str> {
         self.all(name).first().map(String::as_str)
     }
 
+    /// The job that the options describe. Fails on an option that is missing or not supported.
     pub fn job(&self) -> Result<Job> {
         if let Some((name, reason)) = UNSUPPORTED.iter().find(|(name, _)| self.has(name)) {
             bail!("-{name} is not supported: {reason}");
@@ -244,7 +250,7 @@ impl CommandLine {
         Ok(cache_files)
     }
 
-    /// A program that `-file` ships is called by its name alone.
+    /// `command`, with the path of a program that `-file` ships cut down to its file name.
     fn by_shipped_name(&self, command: &str) -> String {
         let program = Path::new(command.split(' ').next().unwrap_or_default());
         let real = program.canonicalize().ok();

@@ -10,13 +10,17 @@ use crate::base::printable;
 
 const CLASS_SETTING: &str = "mapreduce.job.output.key.comparator.class";
 
+/// A job's sort order for text keys.
 #[derive(Clone, Debug)]
 pub enum Comparator {
+    /// Unsigned bytes, which is Hadoop's default.
     Bytes,
+    /// KeyFieldBasedComparator, with at least one `-k` range.
     KeyFieldBased(KeyFields),
 }
 
 impl Comparator {
+    /// The comparator that `conf` names. Fails on any other Java class.
     pub fn of(conf: &dyn Conf) -> Result<Self> {
         match conf.setting(CLASS_SETTING).as_deref().map(class_name) {
             None | Some("Text$Comparator") => Ok(Self::Bytes),
@@ -31,7 +35,8 @@ impl Comparator {
         }
     }
 
-    /// Where both keys lack a field, Hadoop calls each less than the other; here they are equal.
+    /// Compares two keys as Hadoop does, with one exception: where both keys lack a field, Hadoop
+    /// calls each less than the other, and here they are equal.
     #[inline]
     pub fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         let Self::KeyFieldBased(fields) = self else { return a.cmp(b) };
@@ -53,7 +58,8 @@ impl Comparator {
     }
 }
 
-/// Each number comes with its first byte, which for an empty field is the separator.
+/// Compares two fields under `-n`. Each comes with its first byte, which for an empty field is the
+/// separator.
 fn compare_numbers((a_first, a): (u8, &[u8]), (b_first, b): (u8, &[u8])) -> Ordering {
     let unsigned = |text: &'_ [u8]| text.len().min(1);
     match (a_first == b'-', b_first == b'-') {
@@ -72,7 +78,7 @@ fn compare_magnitudes((a_first, a): (u8, &[u8]), (b_first, b): (u8, &[u8])) -> O
     let (a, b) = (after_zeros(a), after_zeros(b));
     let shared = a.iter().zip(b).take_while(|(x, y)| x == y && x.is_ascii_digit()).count();
     let (a, b) = (&a[shared..], &b[shared..]);
-    // A number that has run out offers its first byte again, which makes 007 less than 7.
+    // At the end of a number Hadoop reuses its first byte, which makes 007 less than 7.
     let (a_next, b_next) = (*a.first().unwrap_or(&a_first), *b.first().unwrap_or(&b_first));
     let digits = |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_digit()).count();
     if (a_next == b'.' && digits(b) == 0) || (b_next == b'.' && digits(a) == 0) {

@@ -1,4 +1,4 @@
-//! Job settings, wherever they come from.
+//! Access to job settings, whether from a job or a task's environment, and Java's view of text.
 
 use std::borrow::Cow;
 use std::str::FromStr;
@@ -58,16 +58,19 @@ pub const OLD_NAMES: &[(&str, &str)] = &[
     ("user.name", "mapreduce.job.user.name"),
 ];
 
+/// A source of Hadoop settings.
 pub trait Conf {
     /// The value of a setting, by its current name.
     fn setting(&self, name: &str) -> Option<String>;
 }
 
 impl dyn Conf + '_ {
+    /// A numeric setting. `None` if it is unset or not a number.
     pub fn number<T: FromStr>(&self, name: &str) -> Option<T> {
         self.setting(name)?.trim().parse().ok()
     }
 
+    /// A setting that is `true` or `false`, in any case. `None` if it is unset or anything else.
     pub fn flag(&self, name: &str) -> Option<bool> {
         self.setting(name)?.trim().to_ascii_lowercase().parse().ok()
     }
@@ -78,8 +81,8 @@ pub fn class_name(class: &str) -> &str {
     class.trim().rsplit('.').next().unwrap_or_default()
 }
 
-/// Bytes as Java decodes them. It differs from Rust in one case: an encoded surrogate gives
-/// one replacement character, not one for each of its bytes.
+/// Decodes UTF-8 lossily, as Java does. Java differs from Rust in one case: an encoded surrogate
+/// gives one replacement character, not one for each of its bytes.
 pub fn java_string(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();

@@ -5,21 +5,28 @@ use anyhow::{Context, Result};
 use super::conf::Conf;
 use crate::base::excerpt;
 
+/// How CompositeInputFormat combines the tables' records for one key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinOperation {
+    /// Tuples for the keys that every table has.
     Inner,
+    /// Tuples for all keys, with empty places for the tables that lack the key.
     Outer,
+    /// Only the values of the rightmost table that has the key.
     Override,
 }
 
+/// One operation over a list of tables. Nested expressions are not supported.
 #[derive(Clone, Debug)]
 pub struct JoinExpression {
+    /// The operation that encloses the tables.
     pub operation: JoinOperation,
-    /// The tables, each in KeyValueTextInputFormat.
+    /// The tables' paths. Each is read with KeyValueTextInputFormat.
     pub paths: Vec<String>,
 }
 
 impl JoinExpression {
+    /// Parses the expression in `conf`. Fails if it is missing or not supported.
     pub fn of(conf: &dyn Conf) -> Result<Self> {
         let text = conf.setting("mapreduce.join.expr").unwrap_or_default();
         Self::parse(&text).with_context(|| {

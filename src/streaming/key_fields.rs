@@ -7,16 +7,21 @@ use anyhow::{Context, Result};
 use super::conf::Conf;
 use crate::base::excerpt;
 
-/// One `-kF.C,F.C`. Fields and characters count from 1; an end of 0 is open.
+/// One `-kF.C,F.C` option. Fields and characters count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeyRange {
+    /// The first field, and the first character in it.
     pub start: (usize, usize),
+    /// The last field and character. Field 0 means the key's end, and character 0 the field's end.
     pub end: (usize, usize),
+    /// Whether the range compares as a number (`n`).
     pub numeric: bool,
+    /// Whether the range sorts in descending order (`r`).
     pub reverse: bool,
 }
 
 impl KeyRange {
+    /// The whole key, as ascending bytes.
     pub const WHOLE: Self = Self { start: (1, 1), end: (0, 0), numeric: false, reverse: false };
 
     fn parse(text: &str) -> Option<Self> {
@@ -36,9 +41,12 @@ impl KeyRange {
     }
 }
 
+/// The parts of a key that a partitioner or a comparator looks at.
 #[derive(Clone, Debug)]
 pub struct KeyFields {
+    /// The `-k` ranges, most significant first.
     pub ranges: Vec<KeyRange>,
+    /// The bytes between a key's fields.
     pub separator: Vec<u8>,
 }
 
@@ -87,8 +95,10 @@ impl KeyFields {
         (start < key.len()).then(|| start..end.clamp(start, key.len()))
     }
 
-    /// Hadoop resumes its search one byte into a separator, and still adds the separator's
-    /// whole length to its position. A longer separator thus shifts every later field.
+    /// Where field `number` lies in `key`, by Hadoop's arithmetic.
+    ///
+    /// Hadoop resumes its search one byte into a separator, and still adds the separator's whole
+    /// length to its position. A separator of several bytes thus shifts every later field.
     #[inline]
     fn field(&self, key: &[u8], number: usize) -> Option<Range<usize>> {
         let next_separator = |from: usize| match self.separator[..] {

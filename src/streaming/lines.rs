@@ -7,24 +7,27 @@ use memchr::{memchr2, memmem};
 
 use crate::base::byte_size;
 
+/// The longest line or record that is read.
 pub const MAX_LINE_BYTES: usize = 1 << 30;
 const CUT_RECORD: &str = "the input ends inside a record, or is not in rawbytes";
 const READ_BYTES: usize = 64 << 10;
 
+/// A buffered reader that lends out lines or runs of bytes without copying them.
 pub struct Lines<R> {
     stream: R,
-    /// Holds what is unread between `start` and `end`.
+    /// The unread bytes are those between `start` and `end`.
     buffer: Vec<u8>,
     start: usize,
     end: usize,
     has_ended: bool,
     /// The size of the next read.
     read_bytes: usize,
-    /// Without one, LF, CRLF and CR each end a line.
+    /// The record delimiter. Without one, LF, CRLF and CR each end a line.
     delimiter: Option<memmem::Finder<'static>>,
 }
 
 impl<R: Read> Lines<R> {
+    /// Reads `stream`, whose lines end in `delimiter`, or by default in LF, CRLF or CR.
     pub fn new(stream: R, delimiter: Option<&[u8]>) -> Self {
         let delimiter = delimiter.map(|delimiter| memmem::Finder::new(delimiter).into_owned());
         Self {
@@ -38,7 +41,8 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    /// The next line, and its length with its ending.
+    /// The next line without its ending, and its length with the ending. `None` at the stream's
+    /// end.
     #[inline]
     pub fn next_line(&mut self) -> Result<Option<(&[u8], usize)>> {
         let mut searched = 0;
@@ -71,7 +75,7 @@ impl<R: Read> Lines<R> {
         Ok(Some((&self.take(len + ending)[..len], len + ending)))
     }
 
-    /// The next `len` bytes without passing over them, or fewer at the stream's end.
+    /// The next `len` bytes without consuming them, or fewer at the stream's end.
     #[inline]
     pub fn peek(&mut self, len: usize) -> Result<&[u8]> {
         while self.end - self.start < len && !self.has_ended {
@@ -80,7 +84,8 @@ impl<R: Read> Lines<R> {
         Ok(&self.buffer[self.start..self.end.min(self.start + len)])
     }
 
-    /// The next bytes that have their length in front, as in `rawbytes`. `None` at the stream's end.
+    /// The next `rawbytes` item, without its 32-bit length and without consuming it. `None` at the
+    /// stream's end.
     #[inline]
     pub fn peek_sized(&mut self) -> Result<Option<&[u8]>> {
         let len = match *self.peek(4)? {
@@ -92,23 +97,25 @@ impl<R: Read> Lines<R> {
         Ok(Some(&self.peek(len)?[4..]))
     }
 
+    /// Consumes the next `rawbytes` item. Fails at the stream's end.
     #[inline]
     pub fn take_sized(&mut self) -> Result<&[u8]> {
         let len = self.peek_sized()?.context(CUT_RECORD)?.len();
         Ok(&self.take(4 + len)[4..])
     }
 
+    /// How many bytes have been read from the stream but not consumed.
     pub fn buffered(&self) -> usize {
         self.end - self.start
     }
 
-    /// Forgets what was read, so that the stream can be moved. The next read takes `read_bytes`.
+    /// Discards the buffer and returns the stream for seeking. The next read takes `read_bytes`.
     pub fn restart(&mut self, read_bytes: usize) -> &mut R {
         (self.start, self.end, self.has_ended, self.read_bytes) = (0, 0, false, read_bytes.max(1));
         &mut self.stream
     }
 
-    /// Passes over bytes that have been seen.
+    /// Consumes `len` bytes, which must be buffered already, as they are after a peek.
     #[inline]
     pub fn take(&mut self, len: usize) -> &[u8] {
         self.start += len;

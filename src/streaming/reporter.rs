@@ -1,4 +1,4 @@
-//! Counters and status lines on stderr.
+//! A task's counters and status, written to stderr as Streaming's `reporter:` lines.
 
 use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
@@ -11,8 +11,9 @@ use crate::base::{lock, printable};
 
 const GROUP: &str = "Join";
 
+/// Collects counters from any thread, and reports them to Hadoop in the group `Join`.
 pub struct Reporter {
-    /// What starts a line for Hadoop. `None` on a terminal, where a summary is shown instead.
+    /// The text that starts a line for Hadoop. `None` on a terminal, which gets a summary instead.
     prefix: Option<String>,
     interval: Duration,
     state: Mutex<State>,
@@ -27,11 +28,12 @@ struct State {
 struct Counter {
     name: String,
     total: u64,
-    /// `None` until the first line, which is written even for a total of zero.
+    /// The total reported so far. `None` until the first line, which is written even for zero.
     sent: Option<u64>,
 }
 
 impl Reporter {
+    /// A reporter with the prefix and time-out of `task`, or Hadoop's defaults outside a task.
     pub fn new(task: Option<TaskEnv>) -> Self {
         let custom = task.and_then(|task| task.setting("stream.stderr.reporter.prefix"));
         let timeout = task.and_then(|task| task.conf().number("mapreduce.task.timeout"));
@@ -45,7 +47,8 @@ impl Reporter {
         }
     }
 
-    /// Only collects. `is_terminal` says whether a person will read the result.
+    /// A reporter that only collects totals for its caller to read. `is_terminal` says whether a
+    /// person will read the result.
     pub fn collector(is_terminal: bool) -> Self {
         Self {
             prefix: (!is_terminal).then(String::new),
@@ -54,11 +57,12 @@ impl Reporter {
         }
     }
 
+    /// Whether stderr is a terminal, in which case no `reporter:` lines are written.
     pub fn is_terminal(&self) -> bool {
         self.prefix.is_none()
     }
 
-    /// `name` holds no comma and no line break.
+    /// Adds to a counter, creating it if need be. `name` must hold no comma and no line break.
     pub fn add(&self, name: &str, amount: u64) {
         let counters = &mut lock(&self.state).counters;
         match counters.iter_mut().find(|counter| counter.name == name) {
@@ -67,6 +71,7 @@ impl Reporter {
         }
     }
 
+    /// Every counter's name and total, in the order of first use.
     pub fn totals(&self) -> Vec<(String, u64)> {
         lock(&self.state)
             .counters
@@ -75,6 +80,7 @@ impl Reporter {
             .collect()
     }
 
+    /// One counter's total, or 0 if it was never used.
     pub fn total(&self, name: &str) -> u64 {
         self.totals().into_iter().find(|(own, _)| own == name).map_or(0, |(_, total)| total)
     }
@@ -84,7 +90,7 @@ impl Reporter {
         lock(&self.state).status = printable(status.as_bytes());
     }
 
-    /// Runs `work`, and meanwhile shows Hadoop often enough that the task is alive.
+    /// Runs `work`, and meanwhile reports often enough that Hadoop does not time the task out.
     pub fn while_reporting<T>(&self, work: impl FnOnce() -> T) -> T {
         if self.is_terminal() {
             return work();
@@ -100,7 +106,7 @@ impl Reporter {
         })
     }
 
-    /// Writes what the counters have gained.
+    /// Writes what the counters have gained since the last report.
     pub fn flush(&self) {
         self.send(false);
     }
@@ -119,7 +125,7 @@ impl Reporter {
             lines += &format!("{prefix}counter:{GROUP},{},{gain}\n", counter.name);
         }
         drop(state);
-        // The rows matter more than the report of them.
+        // A failed report must not fail the task, whose rows matter more.
         let _ = std::io::stderr().write_all(lines.as_bytes());
     }
 }

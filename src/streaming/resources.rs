@@ -10,13 +10,14 @@ use super::task::TaskEnv;
 
 const MIB: u64 = 1 << 20;
 
+/// The default number of threads: a task's virtual cores, or else the machine's cores.
 pub fn threads(task: Option<TaskEnv>) -> usize {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let vcores = |task: TaskEnv| task.setting(&of_step(task, "cpu.vcores"))?.trim().parse().ok();
     task.and_then(vcores).unwrap_or_else(cores).max(1)
 }
 
-/// The budget for tables, groups and sort buffers: a share of the tightest limit.
+/// The default budget in bytes for tables, groups and sort buffers: a share of the tightest limit.
 pub fn memory(task: Option<TaskEnv>) -> u64 {
     let limits = [
         // The task's JVM lives in the same container, and YARN kills on their sum.
@@ -34,12 +35,12 @@ fn share_of_container(bytes: u64) -> u64 {
     bytes.saturating_sub(256 * MIB).max(bytes / 4) / 2
 }
 
-/// The budget in the container that Hadoop asks for by default.
+/// The budget in bytes within the 1 GiB container that Hadoop asks for by default.
 pub fn default_task_memory() -> u64 {
     share_of_container(1024 * MIB)
 }
 
-/// The container that leaves room for `budget`, and for a JVM with a heap of 800 MiB.
+/// The container size in bytes that leaves room for `budget` and a JVM with a heap of 800 MiB.
 pub fn container_for(budget: u64) -> u64 {
     budget + budget / 8 + 1024 * MIB
 }
@@ -52,7 +53,8 @@ fn of_step(task: TaskEnv, setting: &str) -> String {
     format!("mapreduce.{}.{setting}", if task.is_mapper() { "map" } else { "reduce" })
 }
 
-/// Hadoop 3 leaves the size at -1 unless it is set, and then asks for 1 GiB.
+/// The size of the task's container in bytes, or `None` if local mode sets none. Hadoop 3 leaves
+/// the setting at -1 by default, and then asks for 1 GiB.
 fn container(task: TaskEnv) -> Option<u64> {
     let megabytes: i64 = task.setting(&of_step(task, "memory.mb"))?.trim().parse().ok()?;
     match u64::try_from(megabytes) {

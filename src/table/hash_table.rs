@@ -1,8 +1,8 @@
-//! The right side in memory: an arena of entries, and a hash index into it.
+//! The build side in memory: an arena of entries, and a hash index into it.
 //!
-//! A probe touches a bucket and an entry, and both are prefetched for a whole batch of keys
-//! before either is read. Offset 0 means "not found" and holds the pad, so that a miss needs
-//! no branch.
+//! A probe touches a bucket and an entry, and both are prefetched for a whole batch of keys before
+//! either is read. Offset 0 means "not found". It holds the *pad*, the fragment that stands in for
+//! a missing row, so that a miss needs no branch.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -20,20 +20,23 @@ const CACHE_LINE: usize = 64;
 /// Readable bytes behind the last entry, for fixed-size moves.
 const SLACK: usize = 64;
 
+/// Why a table could not take more rows.
 #[derive(Debug)]
 pub enum Refusal {
+    /// The table would exceed its budget, or the system has no more memory.
     OverBudget,
-    /// The key of this row of the batch is in the table already.
+    /// Keys must be unique, and the key of this row of the batch is in the table already.
     Repeated(usize),
 }
 
 /// What a table keeps of its rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keep {
-    /// Each key once. In place of a fragment, an entry ends in the number of its rows.
+    /// Each key once. An entry ends in the number of the key's rows, in place of a fragment.
     Keys,
     /// The rows that have a key.
     Matchable,
+    /// All rows, also those without a key, which an outer join writes as unmatched.
     All,
 }
 
@@ -43,6 +46,10 @@ impl From<std::io::Error> for Refusal {
     }
 }
 
+/// A multimap from keys to fragments that records which keys were matched.
+///
+/// One thread fills it with [`HashTable::insert`] and calls [`HashTable::seal`]. After that, any
+/// number of threads may call [`HashTable::probe`]. An empty key never matches.
 pub struct HashTable {
     arena: Region,
     used: usize,
@@ -91,7 +98,7 @@ impl HashTable {
         Ok(table)
     }
 
-    /// Without its rows, but with its memory.
+    /// Removes all rows and keeps the allocated memory, for the next partition.
     pub fn emptied(mut self) -> Self {
         self.index.clear();
         self.repeats.clear();
@@ -109,7 +116,7 @@ impl HashTable {
         }
     }
 
-    /// The memory in use, with what [`HashTable::seal`] will add.
+    /// The bytes in use, counting those that [`HashTable::seal`] will add.
     pub fn bytes(&self) -> u64 {
         self.bytes_with(self.index.buckets())
     }
@@ -122,11 +129,12 @@ impl HashTable {
             + self.repeats.len() * size_of::<(usize, usize)>()) as u64
     }
 
+    /// The number of rows inserted, whether they were kept or not.
     pub fn rows(&self) -> u64 {
         self.rows
     }
 
-    /// The rows whose key an earlier row has.
+    /// The number of rows whose key an earlier row has.
     pub fn repeated_rows(&self) -> u64 {
         self.repeated_rows
     }
@@ -175,6 +183,7 @@ impl HashTable {
         self.index.search(hash, |at| Entry::at(&self.arena, at).differs_from(key) == 0)
     }
 
+    /// Adds a row whose key is already in the entry at `first`.
     fn add_duplicate(&mut self, first: usize, key: Piece, fragment: Piece) -> Result<(), Refusal> {
         self.repeated_rows += 1;
         let entry = Entry::at(&self.arena, first);
@@ -184,7 +193,7 @@ impl HashTable {
             self.arena[body..][..8].copy_from_slice(&rows.to_le_bytes());
             return Ok(());
         }
-        // The first entry stays in the index until `seal`; the flag records that its group is counted.
+        // The first entry stays indexed until `seal`. Its flag says that its group is counted.
         if key_word & UNINDEXED == 0 {
             self.arena[first..][..4].copy_from_slice(&(key_word | UNINDEXED).to_le_bytes());
             self.group_bytes += HEADER + key.len() + 4 + len;
@@ -262,7 +271,7 @@ impl HashTable {
         }
     }
 
-    /// Ends the inserting: gathers the groups, and makes room for the marks of matches.
+    /// Ends the build: gathers repeated keys into groups, and allocates the match bits.
     pub fn seal(&mut self) -> Result<(), Refusal> {
         let mut repeats = std::mem::take(&mut self.repeats);
         repeats.sort_unstable();
@@ -368,11 +377,13 @@ impl HashTable {
         self.matched[at / 512].load(Relaxed) & 1 << (at / 8 % 64) != 0
     }
 
+    /// Whether `key` is in the table and a probe has found it.
     pub fn was_matched(&self, key: &[u8]) -> bool {
         let found = self.find(Piece::new(key));
         found != 0 && self.is_marked(found)
     }
 
+    /// The number of inserted rows that no probe has found.
     pub fn unmatched_count(&self) -> u64 {
         if self.repeated_rows == 0 {
             let marks: u64 =
@@ -399,7 +410,7 @@ impl HashTable {
         unmatched
     }
 
-    /// Each kept row's key and fragment and whether it was matched, in the order of its side.
+    /// Each kept row's key and fragment and whether it was matched, in the order of insertion.
     pub fn outcomes(&self) -> impl Iterator<Item = (&[u8], Piece<'_>, bool)> {
         self.entries().map(|entry| {
             let is_matched = match entry.key_word & UNINDEXED {
@@ -410,7 +421,7 @@ impl HashTable {
         })
     }
 
-    /// The keys of the kept rows, in the right side's order.
+    /// The non-empty keys of the kept rows, in the order of insertion.
     pub fn keys(&self) -> impl Iterator<Item = &[u8]> {
         self.entries().map(|entry| entry.key().bytes()).filter(|key| !key.is_empty())
     }

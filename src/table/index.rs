@@ -9,6 +9,7 @@ use std::io;
 use crate::base::Piece;
 use crate::base::region::{Region, equal_tags, prefetch};
 
+/// The size of a bucket, which is one cache line.
 pub const BUCKET_BYTES: usize = 64;
 /// Keys per bucket at which an index must grow. Beyond it, too many buckets overflow.
 pub const MAX_LOAD: usize = 4;
@@ -18,14 +19,15 @@ const OFFSET_BYTES: usize = 6;
 
 type Bucket = [u8; BUCKET_BYTES];
 
-/// Where the search for a key starts.
+/// A key's hash, reduced to the bucket where its search starts and the tag to look for.
 #[derive(Clone, Copy, Default)]
 pub struct KeyHash {
     bucket: u32,
-    /// In the low 16 bits. Never zero, which marks a free slot.
+    /// The tag is the low 16 bits. It is never zero, which marks a free slot.
     tag: u32,
 }
 
+/// A position in the index that a search has found, with the tag to store there.
 #[derive(Clone, Copy)]
 pub struct Slot {
     bucket: usize,
@@ -33,6 +35,7 @@ pub struct Slot {
     tag: u16,
 }
 
+/// An open-addressing map from keys to offsets. The offset 0 means "absent".
 pub struct Index {
     lines: Region,
     buckets: u32,
@@ -40,6 +43,7 @@ pub struct Index {
 }
 
 impl Index {
+    /// An empty index of the smallest size, with a random hash seed.
     pub fn new() -> io::Result<Self> {
         const BUCKETS: u32 = 64;
         Ok(Self {
@@ -49,18 +53,21 @@ impl Index {
         })
     }
 
+    /// Removes all keys and keeps the size.
     pub fn clear(&mut self) {
         let used = self.buckets() * BUCKET_BYTES;
         self.lines[..used].fill(0);
     }
 
-    /// Keeps its pages, since zeroing them costs less than faulting in new ones.
+    /// Removes all keys and grows to `buckets`. It keeps its pages, since zeroing them costs less
+    /// than faulting in new ones.
     pub fn clear_and_grow(&mut self, buckets: usize) -> io::Result<()> {
         self.clear();
         self.buckets = buckets.try_into().map_err(|_| io::ErrorKind::OutOfMemory)?;
         self.lines.grow(buckets * BUCKET_BYTES)
     }
 
+    /// The number of buckets, each of which has eight slots.
     pub fn buckets(&self) -> usize {
         self.buckets as usize
     }
@@ -80,8 +87,9 @@ impl Index {
         KeyHash { bucket: bucket as u32, tag: hash as u32 | 0x8000 }
     }
 
-    /// The offset that most likely belongs to the key, or 0 if the key is surely absent.
-    /// `None` if that takes a [`Index::search`].
+    /// The offset that most likely belongs to the key, judged by tags alone, or 0 if the key is
+    /// surely absent. `None` if the bucket is full without a match, which calls for
+    /// [`Index::search`].
     #[inline(always)]
     pub fn candidate(&self, hash: KeyHash) -> Option<usize> {
         let bucket = self.bucket(hash.bucket as usize);
@@ -95,7 +103,8 @@ impl Index {
         ))
     }
 
-    /// The key's slot and offset, or the free slot where it belongs and 0.
+    /// The key's slot and offset, or the free slot where it belongs and 0. `is_key` says whether
+    /// the key is the one at an offset.
     #[inline(always)]
     pub fn search(&self, hash: KeyHash, is_key: impl Fn(usize) -> bool) -> (Slot, usize) {
         let mut number = hash.bucket as usize;
@@ -121,6 +130,7 @@ impl Index {
         }
     }
 
+    /// Stores `offset` in a slot that [`Index::search`] returned.
     #[inline(always)]
     pub fn set(&mut self, Slot { bucket, slot, tag }: Slot, offset: usize) {
         let bucket = &mut self.lines.as_chunks_mut::<BUCKET_BYTES>().0[bucket];

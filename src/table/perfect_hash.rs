@@ -7,7 +7,7 @@ use crate::base::Piece;
 
 const MAX_KEYS: usize = u8::MAX as usize;
 const SLOT_BITS: u32 = 14;
-/// With the most keys, one multiplier in eight has no collision.
+/// How many multipliers are tried. With `MAX_KEYS` keys, one in eight has no collision.
 const TRIES: u64 = 64;
 
 #[derive(Clone, Copy, Default)]
@@ -17,15 +17,17 @@ struct Item {
     offset: usize,
 }
 
+/// A collision-free map from at most 255 keys of at most 16 bytes to arena offsets.
 pub struct PerfectHash {
     multiplier: u64,
-    /// Positions in `items`, whose first is empty and has the offset 0.
+    /// Positions in `items`. Unused slots point to the first item, which has the offset 0.
     slots: Box<[u8; 1 << SLOT_BITS]>,
     items: Box<[Item; MAX_KEYS + 1]>,
 }
 
 impl PerfectHash {
-    /// `keys` are distinct and not empty. `None` if they are too many or too long.
+    /// Maps `keys`, which are distinct and not empty, to their offsets. `None` if they are too many
+    /// or too long, or if every multiplier has a collision.
     pub fn new<'a>(keys: impl Iterator<Item = (Piece<'a>, usize)>) -> Option<Self> {
         let mut items = Box::new([Item::default(); MAX_KEYS + 1]);
         let mut count = 0;
@@ -55,7 +57,7 @@ impl PerfectHash {
         (folded.wrapping_mul(self.multiplier) >> (u64::BITS - SLOT_BITS)) as usize
     }
 
-    /// The key's offset, or 0.
+    /// The key's offset, or 0 if it is absent.
     #[inline(always)]
     pub fn find(&self, key: Piece) -> usize {
         let word = key.word();

@@ -6,10 +6,14 @@ use crate::dialect::quoting::Dialect;
 /// The most fields that a row may have.
 pub const MAX_FIELDS: usize = 100_000;
 
+/// The bytes that are scanned at once, one for each bit of a mask.
 pub const WORD: usize = u64::BITS as usize;
 
-/// Zero, then the offset just past each delimiter and newline outside quotes. A row that is past
-/// the limit on fields may lack later ones, which would take four times its size.
+/// The field boundaries of a text: zero, then the offset just past each delimiter and newline
+/// outside quotes.
+///
+/// A row with more than [`MAX_FIELDS`] fields may lack its later offsets, which would take four
+/// times the row's size.
 #[derive(Debug, Default)]
 pub struct Marks {
     store: Vec<u32>,
@@ -17,21 +21,26 @@ pub struct Marks {
 }
 
 impl Marks {
+    /// The boundaries from the last scan, ascending.
     pub fn offsets(&self) -> &[u32] {
         &self.store[..self.len]
     }
 }
 
+/// What a scan saw besides boundaries. It lets the caller skip work that the text does not need.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
-    /// Newlines outside quotes.
+    /// The number of newlines outside quotes.
     pub rows: usize,
+    /// The number of CR bytes, inside quotes or not.
     pub carriage_returns: usize,
+    /// Whether the text has a quote character. Always false in a dialect without quoting.
     pub quotes: bool,
+    /// Whether a newline lies inside quotes.
     pub quoted_newline: bool,
 }
 
-/// What one word passes to the next.
+/// The quoting state that carries over from one word to the next.
 struct QuoteState {
     /// All ones inside quotes, else zero.
     inside: u64,
@@ -60,11 +69,13 @@ impl QuoteState {
     }
 }
 
+/// Sets each bit to the parity of the bits up to and including it.
 #[inline(always)]
 fn prefix_xor(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
 }
 
+/// Scans `text` with a processor's own versions of [`equal_bytes`] and [`spread_bits`].
 #[inline(always)]
 pub fn scan_with(
     text: &[u8],

@@ -8,12 +8,14 @@ use std::arch::x86_64::*;
 use super::portable::{Findings, Marks, WORD, scan_with, spread_bits};
 use crate::dialect::quoting::Dialect;
 
+/// The instruction set to scan with: AVX2, or AVX-512.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Level {
     avx512: bool,
 }
 
 impl Level {
+    /// The levels that this processor supports, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
         let avx2 = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
@@ -27,6 +29,7 @@ impl Level {
             .flatten()
     }
 
+    /// Runs [`scan_with`] with this level's instructions.
     pub fn scan(self, text: &[u8], dialect: Dialect, marks: &mut Marks) -> Findings {
         let scan = if self.avx512 { scan_avx512 } else { scan_avx2 };
         // SAFETY: `available` detected every feature that this level's function enables.

@@ -1,4 +1,4 @@
-//! What a batch of sorted probes found, kept to be read in the order in which it was asked for.
+//! The results of a batch of lookups, which arrive in key order and are read in request order.
 
 use std::ops::Range;
 
@@ -6,13 +6,15 @@ use anyhow::Result;
 
 use crate::base::{Piece, Spool};
 
+/// The bytes of results that are kept in memory. The rest go to disk.
 const MEMORY: usize = 8 << 20;
 
+/// The values found for each probe. A probe is a key's position among a batch's distinct keys.
 pub struct Answers {
     spool: Spool,
-    /// A probe's number and a stretch of its answers. After `seal`, ascending by probe.
+    /// A probe and a range of `spool` that holds its values. After `seal`, ascending by probe.
     ranges: Vec<(u32, Range<u64>)>,
-    /// After `seal`, each probe's first stretch, and the end of the last.
+    /// After `seal`, the index of each probe's first range, and then the number of ranges.
     starts: Vec<u32>,
 }
 
@@ -23,11 +25,13 @@ impl Default for Answers {
 }
 
 impl Answers {
+    /// Starts a new batch, keeping the memory.
     pub fn clear(&mut self) {
         self.spool.clear();
         self.ranges.clear();
     }
 
+    /// Adds a value that was found for `probe`.
     #[inline]
     pub fn push(&mut self, probe: usize, answer: Piece) -> Result<()> {
         let start = self.spool.end();
@@ -39,6 +43,7 @@ impl Answers {
         Ok(())
     }
 
+    /// Indexes the values of a batch of `probes` probes. Call it before `has` and `for_each`.
     pub fn seal(&mut self, probes: usize) {
         self.ranges.sort_by_key(|(probe, _)| *probe);
         self.starts.clear();
@@ -49,11 +54,13 @@ impl Answers {
         }
     }
 
+    /// Whether any value was found for `probe`.
     #[inline]
     pub fn has(&self, probe: usize) -> bool {
         self.starts[probe] < self.starts[probe + 1]
     }
 
+    /// Visits the values of `probe` in the order in which they were pushed.
     #[inline]
     pub fn for_each(
         &mut self,

@@ -13,15 +13,18 @@ use crate::codec::Unpacker;
 
 const MAX_BLOCK_RECORDS: usize = 1 << 24;
 
-/// Stored as a count and four packed parts: key lengths, keys, value lengths, values.
+/// A block in memory. It is stored as a record count and four compressed parts: key lengths, keys,
+/// value lengths and values.
 pub struct Block {
-    /// The keys' contents, and where each starts and the last ends.
+    /// The keys' contents, one after another.
     keys: Vec<u8>,
+    /// Where each key starts, and where the last one ends.
     key_bounds: Vec<u32>,
+    /// Whether no key is less than the one before it.
     pub is_sorted: bool,
     value_bounds: Vec<u32>,
     packed_values: Vec<u8>,
-    /// Unpacked only once one is wanted.
+    /// The values, which are decompressed only when the first one is wanted.
     values: OnceLock<Vec<u8>>,
     /// Where the block ends in its file.
     pub end: u64,
@@ -64,10 +67,12 @@ impl Block {
         })
     }
 
+    /// The number of records.
     pub fn len(&self) -> usize {
         self.key_bounds.len() - 1
     }
 
+    /// The content of a record's key.
     #[inline]
     pub fn key(&self, record: usize) -> &[u8] {
         item(&self.keys, &self.key_bounds, record)
@@ -83,7 +88,7 @@ impl Block {
         low
     }
 
-    /// As stored.
+    /// A record's value in its serialised form. The first call decompresses all the values.
     #[inline]
     pub fn value(&self, record: usize, unpacker: &mut Unpacker) -> Result<&[u8]> {
         let values = match self.values.get() {
@@ -96,6 +101,7 @@ impl Block {
         Ok(item(values, &self.value_bounds, record))
     }
 
+    /// The memory that the block takes once its values are decompressed.
     fn bytes(&self) -> usize {
         self.keys.len()
             + 8 * self.len()
@@ -135,25 +141,30 @@ fn unpack_exactly(packed: &[u8], bounds: &[u32], unpacker: &mut Unpacker) -> Res
     Ok(plain)
 }
 
-/// Keeps the first blocks that fit. Batches of sorted keys sweep a file from start to end,
-/// which would make any policy that evicts miss every time.
+/// A cache that keeps the first blocks that fit and never evicts.
+///
+/// Batches of sorted keys sweep a file from start to end, so a policy that evicts would miss every
+/// time.
 pub struct BlockCache(Mutex<Cached>);
 
 struct Cached {
-    /// By the number of the file and the offset.
+    /// The blocks, by file number and offset.
     blocks: HashMap<(usize, u64), Arc<Block>>,
     room: usize,
 }
 
 impl BlockCache {
+    /// An empty cache for `room` bytes of blocks.
     pub fn new(room: usize) -> Self {
         Self(Mutex::new(Cached { blocks: HashMap::new(), room }))
     }
 
+    /// The block at a file number and offset, if it is cached.
     pub fn get(&self, place: (usize, u64)) -> Option<Arc<Block>> {
         lock(&self.0).blocks.get(&place).cloned()
     }
 
+    /// Caches `block` under its file number and offset, unless the cache is too full.
     pub fn insert_if_room(&self, place: (usize, u64), block: &Arc<Block>) {
         let cached = &mut lock(&self.0);
         if block.bytes() <= cached.room && cached.blocks.insert(place, block.clone()).is_none() {

@@ -1,4 +1,4 @@
-//! The start of a SequenceFile.
+//! The header of a SequenceFile, and the sync mark that it defines.
 
 use std::io::Read;
 
@@ -8,26 +8,31 @@ use super::input::Input;
 use super::writable::{Kinds, Writable};
 use crate::codec::Codec;
 
-/// With the version, 6, which Hadoop has written since 2007.
+/// The first bytes of a SequenceFile. They end in the version, 6, which Hadoop has written since
+/// 2007.
 pub const MAGIC: &[u8; 4] = b"SEQ\x06";
 
-/// What stands in place of a record's length before a sync mark.
+/// The bytes that precede a sync mark, in place of a record's length.
 pub const SYNC_ESCAPE: [u8; 4] = [0xff; 4];
+/// The length of a sync mark, without its escape.
 pub const SYNC_BYTES: usize = 16;
 
-/// For the class names and the metadata together.
+/// The largest size of the class names and the metadata together.
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 
+/// Which parts of a SequenceFile are compressed, and with which codec.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
+    /// Nothing is compressed.
     None,
-    /// Each value on its own.
+    /// Each value is compressed on its own.
     Record(Codec),
-    /// The keys of many records together, and their values.
+    /// The keys of many records are compressed together, and so are their values.
     Block(Codec),
 }
 
 impl Compression {
+    /// The codec, unless nothing is compressed.
     pub fn codec(self) -> Option<Codec> {
         match self {
             Self::None => None,
@@ -35,6 +40,7 @@ impl Compression {
         }
     }
 
+    /// The word for it in options and reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -43,6 +49,7 @@ impl Compression {
         }
     }
 
+    /// The compression with this [`Compression::name`], in any case.
     pub fn parse(name: &str, codec: Codec) -> Result<Self> {
         let all = [Self::None, Self::Record(codec), Self::Block(codec)];
         all.into_iter()
@@ -51,24 +58,32 @@ impl Compression {
     }
 }
 
+/// What a SequenceFile says about itself before its first record.
 #[derive(Clone, Debug)]
 pub struct Header {
+    /// The fully qualified Java classes of the keys and the values.
     pub classes: [String; 2],
+    /// The same classes, as far as they are known here.
     pub kinds: Kinds,
+    /// How the records are compressed.
     pub compression: Compression,
+    /// Names and values, in file order.
     pub metadata: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The file's sync mark, by which a reader finds a record boundary from any offset.
     pub(super) sync: [u8; SYNC_BYTES],
 }
 
 impl Header {
+    /// A header without metadata and with a new sync mark.
     pub fn new(kinds: Kinds, compression: Compression) -> Self {
-        // Random, so that the mark is not among the data even if that is other SequenceFiles.
+        // The mark is random, so that it is not among the data even if that is other SequenceFiles.
         let random =
             || u128::from(ahash::RandomState::new().hash_one(std::time::SystemTime::now()));
         let sync = (random() << 64 | random()).to_le_bytes();
         Self { classes: kinds.map(Writable::class), kinds, compression, metadata: Vec::new(), sync }
     }
 
+    /// The value of the first metadata entry with this name.
     pub fn metadata(&self, name: &str) -> Option<&[u8]> {
         self.metadata
             .iter()
@@ -76,6 +91,7 @@ impl Header {
             .map(|(_, value)| value.as_slice())
     }
 
+    /// Parses the header at the start of `input`.
     pub(super) fn read(input: &mut Input<impl Read>) -> Result<Self> {
         match input.peek(MAGIC.len())? {
             magic if magic == MAGIC => drop(input.take(MAGIC.len())?),
@@ -118,6 +134,7 @@ impl Header {
         })
     }
 
+    /// Appends the header's stored form.
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         out.extend(MAGIC);
         self.classes.iter().for_each(|class| Writable::Text.serialise(class.as_bytes(), out));

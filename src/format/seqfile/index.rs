@@ -12,20 +12,22 @@ use crate::base::printable_path;
 /// How much of an index is loaded. Fewer entries mean longer scans, never other results.
 #[derive(Clone, Copy, Debug)]
 pub struct IndexLimits {
-    /// Only every so many entries.
+    /// One entry in this many is loaded.
     pub every: usize,
-    /// Past this, every second entry is dropped.
+    /// The memory limit. Each time it is passed, every second entry is dropped.
     pub bytes: usize,
 }
 
+/// A sorted sample of a MapFile's keys, each with an offset in the data file.
 #[derive(Default)]
 pub struct Index {
     keys: Vec<u8>,
-    /// Where each key ends, and its record's offset in the data.
+    /// Where each key ends in `keys`, and its record's offset in the data.
     entries: Vec<(usize, u64)>,
 }
 
 impl Index {
+    /// Reads the index at `path`, and checks it against `data`, a file of `data_bytes` bytes.
     pub fn load(
         path: &Path,
         data: &Reader<File>,
@@ -85,12 +87,14 @@ impl Index {
         half
     }
 
+    /// The content of an entry's key.
     #[inline]
     pub fn key(&self, entry: usize) -> &[u8] {
         &self.keys
             [entry.checked_sub(1).map_or(0, |before| self.entries[before].0)..self.entries[entry].0]
     }
 
+    /// An entry's offset in the data, or `None` past the last entry.
     #[inline]
     pub fn offset(&self, entry: usize) -> Option<u64> {
         self.entries.get(entry).map(|(_, offset)| *offset)
@@ -100,7 +104,7 @@ impl Index {
     #[inline]
     pub fn count_below(&self, known: usize, key: &[u8]) -> usize {
         let (mut low, mut high) = (known, self.entries.len());
-        // Sorted probes mostly stay in the stretch at hand.
+        // Sorted probes mostly fall before the next entry, so that one is tried first.
         let mut middle = low;
         while low < high {
             (low, high) = if self.key(middle) < key { (middle + 1, high) } else { (low, middle) };

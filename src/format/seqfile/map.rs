@@ -13,7 +13,9 @@ use super::writable::Writable;
 use crate::base::{printable, printable_path};
 use crate::fs::Snapshot;
 
+/// The name of the sorted SequenceFile in a MapFile's folder.
 pub const DATA: &str = "data";
+/// The name of the index in a MapFile's folder.
 pub const INDEX: &str = "index";
 
 struct Part {
@@ -21,18 +23,22 @@ struct Part {
     index: Index,
 }
 
-/// Nothing says how keys were dealt to a job's parts, so a search asks them all.
+/// One or more MapFiles, called parts, that are searched as one table.
+///
+/// Nothing records how a job partitioned its keys, so every key is sought in every part.
 pub struct MapFile {
-    /// Of the first part.
+    /// The header of the first part's data. All parts have the same classes.
     pub header: Header,
     parts: Vec<Part>,
     cache: BlockCache,
-    /// Of the data. Whoever has searched it checks this before trusting what was not found.
+    /// The state of the data files when they were opened. After a search, check that they are
+    /// unchanged before trusting that a key is absent.
     pub snapshot: Snapshot,
 }
 
 impl MapFile {
-    /// `folders` are not empty. `memory` is shared by the indexes and the cache of blocks.
+    /// Opens the parts in `folders`, of which there is at least one, and loads one index entry in
+    /// `every`. The indexes and the block cache share `memory` bytes.
     pub fn open(folders: &[PathBuf], every: usize, memory: usize) -> Result<Self> {
         let snapshot = Snapshot::of(folders.iter().map(|folder| folder.join(DATA)));
         let header = Reader::open(&folders[0].join(DATA))?.header;
@@ -83,7 +89,8 @@ impl MapFile {
         })
     }
 
-    /// Gives `visit` every value of each of `keys`, which ascend, with the key's position among them.
+    /// Looks up `keys`, which must ascend. For each record found, `visit` gets the key's position
+    /// in `keys`, the key and the value.
     pub fn find_all<'k>(
         &self,
         keys: impl Iterator<Item = &'k [u8]> + Clone,
@@ -103,19 +110,21 @@ impl MapFile {
     }
 }
 
-/// A place in one part, which only moves forward.
+/// A cursor in one part, which only moves forward.
 pub struct Search<'a> {
+    /// The part's data, positioned at the current record.
     pub reader: Reader<File>,
     part: &'a Part,
     number: usize,
     cache: &'a BlockCache,
-    /// How many index entries are below the key sought last.
+    /// How many index entries are below the key that was sought last.
     entries_below: usize,
-    /// `None` before the first move.
+    /// Whether there is a current record. `None` before the first move.
     has_record: Option<bool>,
 }
 
 impl Search<'_> {
+    /// Moves to the next record. Returns false at the end.
     #[inline]
     pub fn advance(&mut self) -> Result<bool> {
         Ok(*self.has_record.insert(self.reader.advance_cached(self.cache, self.number)?))
@@ -134,7 +143,7 @@ impl Search<'_> {
         Ok(found)
     }
 
-    /// The greatest key that is not above `key`.
+    /// Returns the greatest key that is not above `key`, and moves past its records.
     pub fn key_up_to(&mut self, key: &[u8]) -> Result<Option<Vec<u8>>> {
         let (mut found, mut greatest) = (self.seek_by_index(key)?, None);
         while found && self.reader.key() <= key {
@@ -144,7 +153,8 @@ impl Search<'_> {
         Ok(greatest)
     }
 
-    /// Starts from the last entry that is below `key`. An equal one may be amid that key's records.
+    /// Skips ahead to the last index entry that is below `key`, and returns whether there is a
+    /// current record. An entry equal to `key` will not do: it may lie amid that key's records.
     #[inline]
     fn seek_by_index(&mut self, key: &[u8]) -> Result<bool> {
         let index = &self.part.index;
@@ -162,6 +172,7 @@ impl Search<'_> {
         }
     }
 
+    /// Moves to an index entry's record, and checks that the data there agrees with the index.
     fn jump(&mut self, entry: usize, offset: u64) -> Result<bool> {
         let index = &self.part.index;
         // The next entry's record is read too, to see that the key's records have ended.

@@ -14,28 +14,32 @@ use crate::base::printable_path;
 use crate::codec::{Codec, Unpacker};
 use crate::streaming::Lines;
 
+/// A cursor over a SequenceFile's records. It starts before the first one.
 pub struct Reader<R> {
+    /// The file's header, which is read when the reader is made.
     pub header: Header,
     name: String,
     input: Input<R>,
-    /// Where the first record starts.
+    /// The offset at which the first record starts.
     pub(super) first_record: u64,
-    /// Where the record at hand, or its block, starts, counting a sync mark before it.
+    /// Where the current record, or its block, starts, counting a sync mark before it.
     position: u64,
     follows_sync: bool,
-    /// The content of the key at hand.
+    /// The content of the current key.
     key: Vec<u8>,
-    /// Its value is the next bytes of the input, or else in `block`.
+    /// The stored length of the current value, which is next in `input`. It is 0 within a block.
     value_len: usize,
+    /// Under block compression, the current block and the current record's number in it.
     block: Option<(Arc<Block>, usize)>,
     unpacker: Unpacker,
     unpacked: Vec<u8>,
     number: [u8; 8],
-    /// Set for a MapFile's data, whose keys must not descend.
+    /// Whether a key that is less than the one before it is an error, as in a MapFile.
     pub(super) expects_order: bool,
 }
 
 impl Reader<File> {
+    /// Opens a local file and reads its header.
     pub fn open(path: &Path) -> Result<Self> {
         let name = printable_path(path);
         Self::new(&name, File::open(path).with_context(|| format!("cannot open {name}"))?)
@@ -43,6 +47,7 @@ impl Reader<File> {
 }
 
 impl<R: Read> Reader<R> {
+    /// Reads the header from `stream`. Messages call the stream `name`.
     pub fn new(name: &str, stream: R) -> Result<Self> {
         let mut input = Input { stream: Lines::new(stream, None), offset: 0 };
         let header =
@@ -64,25 +69,28 @@ impl<R: Read> Reader<R> {
         })
     }
 
+    /// The file's name and the current offset, for a message.
     pub fn place(&self) -> String {
         format!("{}, offset {}", self.name, self.position)
     }
 
-    /// The offset that an index has for the record at hand.
+    /// The offset that an index has for the current record.
     pub fn position(&self) -> u64 {
         self.position
     }
 
+    /// Whether a sync mark comes directly before the current record.
     pub fn follows_sync(&self) -> bool {
         self.follows_sync
     }
 
+    /// The content of the current key. Unlike [`Reader::record`], this decompresses no value.
     #[inline(always)]
     pub fn key(&self) -> &[u8] {
         &self.key
     }
 
-    /// The contents of the key and the value at hand.
+    /// The contents of the current key and value.
     #[inline]
     pub fn record(&mut self) -> Result<(&[u8], &[u8])> {
         let place = || format!("{}, offset {}", self.name, self.position);
@@ -178,7 +186,7 @@ impl<R: Read> Reader<R> {
         Ok(())
     }
 
-    /// Within a sorted block, moves straight to the first key that is not below `key`, or to the last.
+    /// Within a sorted block, moves to the first key that is not below `key`, or else to the last.
     #[inline]
     pub(super) fn skip_in_block(&mut self, key: &[u8]) {
         if let Some((block, record)) = &mut self.block {
@@ -191,7 +199,8 @@ impl<R: Read> Reader<R> {
 const OUT_OF_ORDER: &str = "the keys are out of order: the file is damaged, or was sorted by a comparator of its own, and cannot be searched";
 
 impl<R: Read + Seek> Reader<R> {
-    /// The next [`Reader::advance`] reads the record at `offset`. About `wanted` bytes will be read.
+    /// Makes the next [`Reader::advance`] read the record at `offset`. `wanted` is about how many
+    /// bytes the caller will read from there.
     pub(super) fn seek(&mut self, offset: u64, wanted: usize) -> Result<()> {
         match offset
             .checked_sub(self.input.offset)
@@ -208,7 +217,7 @@ impl<R: Read + Seek> Reader<R> {
         Ok(())
     }
 
-    /// [`Reader::advance`] through `cache`, in which this is file number `file`.
+    /// Like [`Reader::advance`], but takes blocks from `cache`, where this is file number `file`.
     #[inline]
     pub(super) fn advance_cached(&mut self, cache: &BlockCache, file: usize) -> Result<bool> {
         let needs_block =

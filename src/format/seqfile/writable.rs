@@ -1,7 +1,8 @@
-//! The Writable classes that keys and values can have.
+//! The Writable classes that keys and values can have, and Hadoop's variable-length integers.
 //!
-//! In memory, each is its *content*: bytes that compare as Hadoop compares the objects. For
-//! text and bytes that is themselves, for numbers eight big-endian bytes with the sign flipped.
+//! In memory, an object is held as its *content*: bytes that compare as Hadoop compares the
+//! objects. For text and bytes, that is the bytes themselves. For numbers, it is eight big-endian
+//! bytes with the sign bit flipped.
 
 use std::io::Write;
 
@@ -10,18 +11,26 @@ use anyhow::{Result, bail};
 use crate::streaming::java_string;
 use crate::streaming::partitioner::java_hash;
 
+/// The Java class of a key or a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Writable {
+    /// `Text`: bytes behind a variable-length count.
     Text,
+    /// `BytesWritable`: bytes behind a 32-bit count.
     Bytes,
+    /// `IntWritable`: four big-endian bytes.
     Int,
+    /// `LongWritable`: eight big-endian bytes.
     Long,
+    /// `VIntWritable`: a 32-bit number, stored in variable length.
     VInt,
+    /// `VLongWritable`: a 64-bit number, stored in variable length.
     VLong,
+    /// `NullWritable`: no bytes.
     Null,
-    /// One object in Streaming's typed bytes, with its type code.
+    /// `TypedBytesWritable`: one object in Streaming's typed bytes, with its type code.
     Typed,
-    /// Any other class. Its content is what it wrote, and its order is unknown.
+    /// Any other class. Its content is its serialised form, and its order is unknown.
     Other,
 }
 
@@ -40,6 +49,7 @@ impl Writable {
         Self::Typed,
     ];
 
+    /// The class's name without its package.
     pub fn name(self) -> &'static str {
         match self {
             Self::Text => "Text",
@@ -54,6 +64,7 @@ impl Writable {
         }
     }
 
+    /// The fully qualified name. It is meaningless for [`Writable::Other`].
     pub fn class(self) -> String {
         format!(
             "org.apache.hadoop.{}.{}",
@@ -62,25 +73,29 @@ impl Writable {
         )
     }
 
+    /// The class with this fully qualified name, or [`Writable::Other`].
     pub fn of_class(class: &str) -> Self {
         Self::KNOWN.into_iter().find(|known| known.class() == class).unwrap_or(Self::Other)
     }
 
+    /// Whether this is one of the four integer classes.
     pub fn is_number(self) -> bool {
         matches!(self, Self::Int | Self::Long | Self::VInt | Self::VLong)
     }
 
+    /// The content of a number, in any of the integer classes.
     #[inline]
     pub fn content_of(number: i64) -> [u8; 8] {
         (number ^ i64::MIN).to_be_bytes()
     }
 
+    /// The inverse of [`Writable::content_of`]. Panics unless `content` has eight bytes.
     #[inline]
     pub fn number(content: &[u8]) -> i64 {
         i64::from_be_bytes(content.try_into().expect("a number's content")) ^ i64::MIN
     }
 
-    /// The content that `text` spells, if this class can hold it. `scratch` is for a number's.
+    /// The content that `text` spells, if this class can hold it. A number's is put in `scratch`.
     #[inline]
     pub fn parse<'a>(self, text: &'a [u8], scratch: &'a mut [u8; 8]) -> Option<&'a [u8]> {
         if !self.is_number() {
@@ -92,7 +107,7 @@ impl Writable {
             .then_some(scratch)
     }
 
-    /// Appends what Java's `write` does.
+    /// Appends the serialised form, as Java's `write` produces it.
     #[inline]
     pub fn serialise(self, content: &[u8], out: &mut Vec<u8>) {
         match self {
@@ -106,7 +121,8 @@ impl Writable {
         out.extend_from_slice(content);
     }
 
-    /// The content of what `write` wrote, or `None` if it is not one whole object.
+    /// The inverse of [`Writable::serialise`], or `None` if `stored` is not one whole object. A
+    /// number's content is put in `scratch`.
     #[inline(always)]
     pub fn content<'a>(self, mut stored: &'a [u8], scratch: &'a mut [u8; 8]) -> Option<&'a [u8]> {
         let number = match self {
@@ -127,6 +143,7 @@ impl Writable {
         Some(scratch)
     }
 
+    /// How many bytes [`Writable::serialise`] appends.
     #[inline]
     pub fn serialised_len(self, content: &[u8]) -> usize {
         match self {
@@ -138,7 +155,7 @@ impl Writable {
         }
     }
 
-    /// [`Writable::display`], but with a BytesWritable as its own bytes, as Streaming has it.
+    /// Like [`Writable::display`], but appends bytes and typed bytes unchanged, as Streaming does.
     #[inline]
     pub fn display_raw(self, content: &[u8], out: &mut Vec<u8>) -> Result<()> {
         if matches!(self, Self::Bytes | Self::Typed) { Self::Text } else { self }
@@ -179,14 +196,14 @@ impl Writable {
         Ok(())
     }
 
-    /// For a message.
+    /// A short, quoted and printable form of `content` for a message.
     pub fn show(self, content: &[u8]) -> String {
         let mut text = Vec::new();
         let _ = self.display_raw(content, &mut text);
         crate::base::excerpt(&text)
     }
 
-    /// Java's `hashCode`.
+    /// Java's `hashCode`, by which HashPartitioner picks a reducer.
     #[inline]
     pub fn hash(self, content: &[u8]) -> i32 {
         match self {
@@ -203,7 +220,8 @@ fn vlong_len(number: i64) -> usize {
     if (-112..=127).contains(&number) { 1 } else { 9 - magnitude.leading_zeros() as usize / 8 }
 }
 
-/// Hadoop's variable-length integer: small ones are a byte; for others, a byte gives sign and length.
+/// Appends Hadoop's variable-length integer. A small number is one byte; for any other, the first
+/// byte gives the sign and the length.
 #[inline]
 pub fn write_vlong(number: i64, out: &mut Vec<u8>) {
     match vlong_len(number) - 1 {
@@ -216,7 +234,7 @@ pub fn write_vlong(number: i64, out: &mut Vec<u8>) {
     }
 }
 
-/// How many bytes a variable-length integer has, by its first.
+/// The length in bytes of the variable-length integer that starts with `first`.
 #[inline(always)]
 pub fn vlong_size(first: u8) -> usize {
     match first as i8 {
@@ -226,6 +244,7 @@ pub fn vlong_size(first: u8) -> usize {
     }
 }
 
+/// Removes a variable-length integer from the front of `bytes`. `None` if it is cut short.
 #[inline(always)]
 pub fn take_vlong(bytes: &mut &[u8]) -> Option<i64> {
     let first = *bytes.first()?;

@@ -15,10 +15,12 @@ use crate::codec::{Codec, Packer};
 
 /// The least distance between sync marks outside block compression, as in Hadoop.
 pub const SYNC_INTERVAL: u64 = 100 << 10;
+/// Hadoop's default number of records between two entries of a MapFile's index.
 pub const DEFAULT_INDEX_INTERVAL: u64 = 128;
 
 const WRITE_BYTES: usize = 256 << 10;
 
+/// Writes one SequenceFile. It must be ended with [`Writer::finish`].
 pub struct Writer<W> {
     header: Header,
     out: W,
@@ -27,14 +29,16 @@ pub struct Writer<W> {
     last_sync: u64,
     packer: Packer,
     packed: Vec<u8>,
-    /// Key lengths, keys, value lengths and values of the block at hand.
+    /// The key lengths, keys, value lengths and values of the current block.
     parts: [Vec<u8>; 4],
     block_records: i64,
-    /// A lookup unpacks a whole block, so the default is an eighth of Hadoop's.
+    /// The uncompressed size at which a block ends. A lookup decompresses a whole block, so the
+    /// default is an eighth of Hadoop's.
     pub block_bytes: usize,
 }
 
 impl<W: Write> Writer<W> {
+    /// Starts a file with `header`.
     pub fn new(header: Header, out: W) -> Self {
         let mut pending = Vec::new();
         header.write(&mut pending);
@@ -60,9 +64,10 @@ impl<W: Write> Writer<W> {
         self.written + self.pending.len() as u64
     }
 
+    /// Adds a record, given as the contents of its key and value.
     #[inline]
     pub fn append(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
-        // Leaves room for a codec to grow its input.
+        // Half of the readers' limit leaves room for a codec to grow its input.
         const MOST: usize = MAX_RECORD_BYTES / 2;
         ensure!(
             key.len() + value.len() <= MOST,
@@ -122,6 +127,7 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Writes the last block and whatever is buffered, and returns the output.
     pub fn finish(mut self) -> Result<W> {
         if self.block_records > 0 {
             self.end_block()?;
@@ -130,7 +136,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Indexes records as they pass, by Hadoop's rule.
+/// Writes a MapFile's index, choosing the same entries as Hadoop.
 pub struct IndexWriter {
     index: Writer<File>,
     interval: u64,
@@ -140,6 +146,7 @@ pub struct IndexWriter {
 }
 
 impl IndexWriter {
+    /// Starts an index, with an entry every `interval` records, for a file with the header `data`.
     pub fn new(data: &Header, interval: u64, out: File) -> Self {
         let header = Header::new([data.kinds[0], Writable::Long], Compression::Block(Codec::Zlib));
         Self {
@@ -151,6 +158,8 @@ impl IndexWriter {
         }
     }
 
+    /// Takes each record's key and offset in turn, and adds an entry when one is due. Fails if the
+    /// keys descend.
     #[inline]
     pub fn note(&mut self, key: &[u8], position: u64) -> Result<()> {
         ensure!(
@@ -172,29 +181,34 @@ impl IndexWriter {
         self.index.header.kinds[0].show(key)
     }
 
+    /// Writes the rest of the index.
     pub fn finish(self) -> Result<()> {
         self.index.finish().map(drop)
     }
 }
 
+/// Writes a MapFile's data and index together.
 pub struct MapWriter {
+    /// The data file's writer, exposed so that its block size can be set.
     pub data: Writer<File>,
     index: IndexWriter,
 }
 
 impl MapWriter {
-    /// `folder` exists and is empty.
+    /// Creates both files in `folder`, which must exist and be empty.
     pub fn create(folder: &Path, header: Header, interval: u64) -> Result<Self> {
         let index = IndexWriter::new(&header, interval, File::create_new(folder.join(INDEX))?);
         Ok(Self { data: Writer::new(header, File::create_new(folder.join(DATA))?), index })
     }
 
+    /// Adds a record. Fails if its key is less than the one before.
     #[inline]
     pub fn append(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         self.index.note(key, self.data.position())?;
         self.data.append(key, value)
     }
 
+    /// Writes the rest of both files.
     pub fn finish(self) -> Result<()> {
         self.data.finish()?;
         self.index.finish()
