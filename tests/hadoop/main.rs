@@ -7,6 +7,7 @@ mod lab;
 mod lesson;
 mod local_mode;
 mod mrjoin;
+mod paths;
 #[allow(dead_code, reason = "shared with the other suite")]
 #[path = "../suite/sandbox.rs"]
 mod sandbox;

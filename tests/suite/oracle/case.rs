@@ -265,8 +265,12 @@ impl Case {
         let all = (0..left_side.width).map(|field| (0, field)).chain(added.map(|field| (1, field)));
         let value = |(side, field): (usize, usize)| {
             let key_part = left_side.key.iter().position(|&key| side == 0 && key == field);
-            let stand_in =
-                key_part.zip(right).map(|(part, right)| right[right_side.key[part]].clone());
+            // The right's key stands in for the left's, unless it has a place of its own.
+            let stand_in = key_part
+                .map(|part| right_side.key[part])
+                .filter(|&field| !self.select.iter().flatten().any(|&pick| pick == (1, field)))
+                .zip(right)
+                .map(|(field, right)| right[field].clone());
             [left, right][side]
                 .map(|row| row[field].clone())
                 .or(stand_in)
