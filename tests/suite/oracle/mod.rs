@@ -1,7 +1,11 @@
 //! Every strategy and join type against one nested loop, with tiny blocks and budgets.
 
 mod case;
+mod chain_model;
+mod chains;
 mod commands;
+mod late_faults;
+mod table;
 
 use mrjoin::base::{Buffer, Side};
 use mrjoin::codec::Codec;
