@@ -83,7 +83,7 @@ impl Emitter {
         // A left without a delimiter has a field that may hold the right's.
         let whole_left = spec.select.is_none()
             && spec.output_delimiter.is_none()
-            && (left.schema.dialect == dialect || stretches.len() == 1);
+            && (left.schema.dialect == dialect || (stretches.len() == 1 && spec.is_last_step));
 
         let projections = Side::BOTH.map(|side| {
             let schema = &sides[side].schema;
@@ -312,7 +312,7 @@ fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2], columns: &[(Side, usize)
         Some(given) => Dialect::new(given, !spec.sides.iter().all(|side| side.table.no_quotes)),
         None if left.delimiter != Delimiter::Absent => left,
         // The left's one field passes as it is, and may hold any other delimiter.
-        None if spec.select.is_none() && columns == [(Side::Left, 0)] => left,
+        None if spec.is_last_step && spec.select.is_none() && columns == [(Side::Left, 0)] => left,
         None if right.delimiter != Delimiter::Absent => Dialect::new(right.delimiter, left.quotes),
         None => Dialect::new(Delimiter::TAB, left.quotes),
     }

@@ -83,11 +83,11 @@ fn a_signal_kills_the_job_and_leaves_nothing() {
 }
 
 #[test]
-fn a_printed_command_that_reads_blocks_serves_a_later_file_of_the_same_name() {
+fn a_printed_command_serves_a_later_file_of_the_same_name() {
     let sandbox = Sandbox::new().file("R", "1,one\n2,two\n");
     sandbox.run(r#"seq 30000 | awk '{ print $1 % 3 "," $1 "," $1 % 70 + 100 }' > L"#).succeeds();
     let run = "mrjoin plan $D/L $D/R --engine hadoop --type left --output $D/out | sed -n '/^hadoop jar/,$p' > pasted
-        grep -q record.delimiter pasted; sed -i '20000,$d' L; hdfs dfs -put -f L $D/L; bash pasted";
+         sed -i '20000,$d' L; hdfs dfs -put -f L $D/L; bash pasted";
     agrees(&sandbox, run, "--type left");
 }
 

@@ -121,9 +121,9 @@ fn a_killed_task_fails_the_job() {
 fn a_killed_hadoop_client_is_no_end_of_input() {
     // It lists a file, opens it, gives its first row, and dies.
     let client = r#"#!/bin/bash
-        reply() { dd bs=9999 count=1 of=/dev/null; printf "\1\0\0\0\\$(printf %o ${#1})%s" "$1"; }
+        reply() { dd bs=9999 count=1 of=/dev/null; printf "\1\0\0\0\\$(printf %o ${#1})%s" "$1" | tr '|' '\0'; }
         if mkdir started; then echo mrjoin-session; else exit; fi
-        reply '-rw-r--r-- 1 a b 8 2026-01-01 00:00 hdfs:///R'; reply ''; reply $'1,x\n'; kill -KILL $$"#;
+        reply 'f 8 0 R|'; reply ''; reply $'1,x\n'; kill -KILL $$"#;
     let outcome = Sandbox::with("1,a / 2,b", "")
         .file("bin/hadoop", client)
         .run("chmod +x bin/*; PATH=$PWD/bin:$PATH join-map --right hdfs:///R --type left < L");

@@ -85,7 +85,7 @@ fn odd_names_and_options_survive_the_printed_command_or_are_refused() {
 }
 
 #[test]
-fn blocks_in_and_out_give_the_rows_of_a_pipe_wherever_splits_fall() {
+fn output_in_blocks_gives_the_rows_of_a_pipe_wherever_splits_fall() {
     let sandbox = Sandbox::new();
     let script = r#"(echo id,note,price; seq 30000 | awk '{ print $1 ",\"n, " $1 "\"," $1 % 70 + 100 }') > L; (echo id,way,fee; seq 5 3 40000 | awk '{ print $1 ",é," $1 % 90 + 100 }') > R"#;
     sandbox.run(script).succeeds();
@@ -101,11 +101,7 @@ fn blocks_in_and_out_give_the_rows_of_a_pipe_wherever_splits_fall() {
                 &format!("L R --key id --type left --strategy {strategy} {splits} --output out"),
             );
             let command = stage["command"].as_str().unwrap();
-            assert!(
-                command.contains("textinputformat.record.delimiter")
-                    && command.contains("typedbytes"),
-                "{command}"
-            );
+            assert!(command.contains("typedbytes"), "{command}");
             let job = sandbox
                 .run(&format!("{HADOOP_AS_STREAM_RUN} rm -rf out; {command} && sort out/part-*"));
             assert!(job.text() == expected, "{command}");
@@ -123,7 +119,7 @@ fn the_parts_of_a_job_in_blocks_are_in_sequence_the_bytes_of_one_by_rows() {
         let stage =
             stage(&sandbox, &format!("L R --transport {transport} {splits} --output {transport}"));
         let command = stage["command"].as_str().unwrap();
-        assert_eq!(command.contains("record.delimiter"), transport == "blocks");
+        assert_eq!(command.contains("typedbytes"), transport == "blocks");
         sandbox
             .run(&format!(
                 "{HADOOP_AS_STREAM_RUN} {command} && ls {transport} && cat {transport}/part-*"

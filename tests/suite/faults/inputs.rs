@@ -74,7 +74,7 @@ fn an_empty_part_is_read(suffixes: [&str; 3]) {
             .both_engines("@in @R", &["replicated", "reduce"])
             .both_engines("@L @in", &["replicated", "reduce"])
             .local("@in @in", &["merge"])
-            .map_job("join-map", "in", "in", "")
+            .map_job("join-map", "L", "in", "")
             .script("join-map --right in < L")
             .script("mrjoin prepare in --output P && mrjoin run L P")
             .script("mrjoin mapfile build in M && mrjoin run L M")
