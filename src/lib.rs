@@ -26,6 +26,8 @@
 //! | [`engine`] | Runs a plan here or on Hadoop |
 //! | [`cli`] | From flags to a query or a task; messages and exit codes |
 
+#![warn(missing_docs)]
+
 pub mod base;
 pub mod cli;
 pub mod codec;

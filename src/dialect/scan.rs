@@ -10,7 +10,7 @@ mod portable;
 mod x86;
 
 use super::quoting::Dialect;
-pub use portable::{Findings, MAX_FIELDS, Marks};
+pub use portable::{ScanSummary, MAX_FIELDS, Marks};
 use portable::{equal_bytes, scan_with, spread_bits};
 
 /// An implementation of the scan that this processor can run. The default is the fastest.
@@ -35,7 +35,7 @@ impl Scanner {
 
     /// Fills `marks` with the field boundaries of `text`, which must start at the start of a row
     /// and be shorter than 4 GiB.
-    pub fn scan(self, text: &[u8], dialect: Dialect, marks: &mut Marks) -> Findings {
+    pub fn scan(self, text: &[u8], dialect: Dialect, marks: &mut Marks) -> ScanSummary {
         match self.0 {
             Instructions::Portable => scan_with(text, dialect, marks, equal_bytes, spread_bits),
             #[cfg(target_arch = "x86_64")]

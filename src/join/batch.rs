@@ -49,7 +49,7 @@ pub struct BatchDecoder {
 
 impl BatchDecoder {
     /// For rows that hold only the `kept` fields of `schema`, and whose keys are known.
-    pub fn of_excerpts(
+    pub fn of_pruned_rows(
         schema: &Schema,
         kept: &[usize],
         whole: &Projection,
@@ -116,7 +116,7 @@ impl BatchDecoder {
     }
 
     /// One whose fragments are `kept`, as they were written.
-    pub fn keeping(spec: &JoinSpec, fields: &Fields, kept: Vec<usize>, context: &Context) -> Self {
+    pub fn of_fields(spec: &JoinSpec, fields: &Fields, kept: Vec<usize>, context: &Context) -> Self {
         Self::new(spec, fields, Projection::as_written(kept, fields.schema.dialect), context)
     }
 
@@ -127,7 +127,7 @@ impl BatchDecoder {
         schema: &Schema,
         context: &Context,
     ) -> Result<Self> {
-        Ok(Self::keeping(spec, &Fields::find(spec, side, schema)?, Vec::new(), context))
+        Ok(Self::of_fields(spec, &Fields::find(spec, side, schema)?, Vec::new(), context))
     }
 
     pub fn with_keys(self, key_fields: Vec<usize>, rules: &KeyRules) -> Self {
@@ -140,7 +140,7 @@ impl BatchDecoder {
     }
 
     /// For the side that comes on stdin, which Hadoop feeds line by line.
-    pub fn fed_by(mut self, context: &Context) -> Self {
+    pub fn for_stdin(mut self, context: &Context) -> Self {
         self.rules.cut_at_newlines = context.task.is_some();
         self
     }

@@ -31,7 +31,7 @@ pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) 
     ensure!(fields.key.len() == 1, usage("a MapFile has one key field"));
     let (key_field, dialect) = (fields.key[0], fields.schema.dialect);
     let decoder =
-        BatchDecoder::keeping(spec, &fields, fields.output.concat(), context).without_keys();
+        BatchDecoder::of_fields(spec, &fields, fields.output.concat(), context).without_keys();
     let mut sorter = Sorter::new(&ByteOrder, context.memory.min(MOST_MEMORY) as usize);
     let mut counts = Counts::default();
     ordered::run(

@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::{Print, Style, relieve, require_map_folders};
 use crate::base::{Piece, excerpt};
-use crate::format::seqfile::{Answers, MapFile};
+use crate::format::seqfile::{LookupResults, MapFile};
 use crate::format::text::BOM;
 use crate::sort::Probes;
 use crate::streaming::Lines;
@@ -28,7 +28,7 @@ pub struct Searcher {
     style: Style,
     closest: Option<Closest>,
     probes: Probes,
-    answers: Answers,
+    results: LookupResults,
     /// How many keys have found nothing.
     pub absent: u64,
 }
@@ -47,7 +47,7 @@ impl Searcher {
             style,
             closest,
             probes: Probes::default(),
-            answers: Answers::default(),
+            results: LookupResults::default(),
             absent: 0,
         })
     }
@@ -67,7 +67,7 @@ impl Searcher {
             Some(side) => self.probes.push(self.closest_key(key, side)?.as_deref()),
             None => self.probes.push(Some(key)),
         }
-        if self.probes.askers() >= BATCH_KEYS || self.probes.bytes() >= BATCH_BYTES {
+        if self.probes.requests() >= BATCH_KEYS || self.probes.bytes() >= BATCH_BYTES {
             self.flush(print)
         } else {
             Ok(())
@@ -100,27 +100,27 @@ impl Searcher {
     }
 
     pub fn flush(&mut self, print: &mut Print) -> Result<()> {
-        let Self { map, style, probes, answers, .. } = self;
+        let Self { map, style, probes, results, .. } = self;
         probes.seal();
         let mut text = Vec::new();
         map.find_all(probes.keys(), |probe, key, value| {
             text.clear();
             style.print(map.header.kinds, key, value, &mut text)?;
-            answers.push(probe, Piece::new(&text))
+            results.push(probe, Piece::new(&text))
         })?;
-        answers.seal(probes.keys().len());
+        results.seal(probes.keys().len());
         text.clear();
-        for asker in 0..probes.askers() {
-            match probes.position(asker).filter(|&probe| answers.has(probe)) {
+        for asker in 0..probes.requests() {
+            match probes.position(asker).filter(|&probe| results.has(probe)) {
                 None => self.absent += 1,
-                Some(probe) => answers.for_each(probe, |record| {
+                Some(probe) => results.for_each(probe, |record| {
                     text.extend_from_slice(record.bytes());
                     relieve(&mut text, print)
                 })?,
             }
         }
         probes.clear();
-        answers.clear();
+        results.clear();
         print(&text)
     }
 

@@ -32,7 +32,7 @@ impl Probes {
     }
 
     /// The number of requests, counting those without a key.
-    pub fn askers(&self) -> usize {
+    pub fn requests(&self) -> usize {
         self.positions.len()
     }
 
@@ -51,7 +51,7 @@ impl Probes {
                 prefix: Prefix::of_key(key),
                 start,
                 end: self.bytes.len() as u32,
-                request: self.askers() as u32,
+                request: self.requests() as u32,
             });
         }
         self.positions.push(NO_KEY);

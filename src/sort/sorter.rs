@@ -33,7 +33,7 @@ impl<'a, O: Order> Sorter<'a, O> {
 
     /// Tunes the sort for being one of many that are mostly small. Its first 4 MiB then come from
     /// the heap, whose pages are already mapped, where a new mapping would have to fault them in.
-    pub fn one_of_many(mut self) -> Self {
+    pub fn expect_small(mut self) -> Self {
         self.buffer.reserve_after = 4 << 20;
         self
     }

@@ -35,7 +35,7 @@ pub fn run(
     );
     let (sides, emitter) = Emitter::resolve(spec, [left.source.schema(), right.schema()], context)?;
     let [held, streamed] = BatchDecoder::both(spec, &sides, &emitter, context);
-    let streamed = streamed.fed_by(context);
+    let streamed = streamed.for_stdin(context);
     let (table, mut counts) = hash_join::build(
         (Side::Left, left),
         &held,

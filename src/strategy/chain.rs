@@ -193,7 +193,7 @@ impl<'a> LoadedStep<'a> {
                 Finder::Table(table.into())
             }
         };
-        let (decoder, output_bytes) = (left_decoder.fed_by(context), context.output_bytes());
+        let (decoder, output_bytes) = (left_decoder.for_stdin(context), context.output_bytes());
         Ok(Self {
             spec,
             sides,

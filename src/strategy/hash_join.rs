@@ -9,7 +9,7 @@ use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, JoinType, Misses, OutputBuffer,
 };
 use crate::source::{Source, TableFiles};
-use crate::table::{BATCH, HashTable, Keep, Refusal};
+use crate::table::{BATCH, HashTable, Keep, InsertError};
 
 /// A side that is to be held in memory.
 pub struct BuildSide<'a> {
@@ -52,8 +52,8 @@ pub fn build(
             counts += *more;
             table.insert(batch.keys(), batch.fragments(), spec.unique).map_err(|refusal| {
                 match refusal {
-                    Refusal::OverBudget => too_large(table.rows()),
-                    Refusal::Repeated(row) => {
+                    InsertError::OverBudget => too_large(table.rows()),
+                    InsertError::Repeated(row) => {
                         spec.repeated_key(&batch.rows().place(row), batch.keys().get(row).bytes())
                     }
                 }

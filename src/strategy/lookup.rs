@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anyhow::{Context as _, Result, bail, ensure};
 
 use crate::base::{Buffer, Side, lock, printable_path, usage};
-use crate::format::seqfile::{Answers, DATA, MapFile, Writable};
+use crate::format::seqfile::{LookupResults, DATA, MapFile, Writable};
 use crate::format::text::{Block, Cells};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, Fields, JoinSpec, KeySamples, Misses,
@@ -51,7 +51,7 @@ pub struct Lookup {
 #[derive(Default)]
 pub struct Desk {
     probes: Probes,
-    answers: Answers,
+    results: LookupResults,
     fetched: Block,
     /// For each row of `fetched`: its line, and its probe.
     askers: Vec<(u64, usize)>,
@@ -132,7 +132,7 @@ impl Lookup {
         self.fetch(left.keys(), spec, desk)?;
         let (mut counts, mut scratch) = (Counts::default(), Buffer::default());
         for (row, fragment) in left.fragments().iter().enumerate() {
-            let Some(probe) = desk.probes.position(row).filter(|&probe| desk.answers.has(probe))
+            let Some(probe) = desk.probes.position(row).filter(|&probe| desk.results.has(probe))
             else {
                 sampled = sampled || lock(misses).note([left.keys().get(row).bytes()].into_iter());
                 counts[Count::LeftUnmatched] += 1;
@@ -142,7 +142,7 @@ impl Lookup {
             };
             counts[Count::LeftJoined] += 1;
             if emitter.kind.keeps_matched() {
-                desk.answers.for_each(probe, |right| {
+                desk.results.for_each(probe, |right| {
                     counts[Count::OutputRows] += 1;
                     emitter.pair(fragment, right, out)
                 })?;
@@ -152,9 +152,9 @@ impl Lookup {
     }
 
     fn fetch(&self, keys: Cells, spec: &JoinSpec, desk: &mut Desk) -> Result<()> {
-        let Desk { probes, answers, fetched, askers, batch } = desk;
+        let Desk { probes, results, fetched, askers, batch } = desk;
         probes.clear();
-        answers.clear();
+        results.clear();
         for key in keys.iter() {
             probes.push(self.stored_key(key.bytes(), spec, &mut [0; 8]));
         }
@@ -179,7 +179,7 @@ impl Lookup {
                     ));
                 }
                 if !(repeats && spec.kind.is_filter()) {
-                    answers.push(probe, fragment)?;
+                    results.push(probe, fragment)?;
                 }
             }
             Ok(())
@@ -202,7 +202,7 @@ impl Lookup {
             Ok(())
         })?;
         cut(fetched, askers)?;
-        answers.seal(probes.keys().len());
+        results.seal(probes.keys().len());
         Ok(())
     }
 

@@ -22,7 +22,7 @@ const SLACK: usize = 64;
 
 /// Why a table could not take more rows.
 #[derive(Debug)]
-pub enum Refusal {
+pub enum InsertError {
     /// The table would exceed its budget, or the system has no more memory.
     OverBudget,
     /// Keys must be unique, and the key of this row of the batch is in the table already.
@@ -40,7 +40,7 @@ pub enum Keep {
     All,
 }
 
-impl From<std::io::Error> for Refusal {
+impl From<std::io::Error> for InsertError {
     fn from(_: std::io::Error) -> Self {
         Self::OverBudget
     }
@@ -75,7 +75,7 @@ pub struct HashTable {
 
 impl HashTable {
     /// A table of at most `budget` bytes, which answers a miss with `pad`.
-    pub fn new(keep: Keep, pad: Piece, budget: u64) -> Result<Self, Refusal> {
+    pub fn new(keep: Keep, pad: Piece, budget: u64) -> Result<Self, InsertError> {
         let mut table = Self {
             arena: Region::new(4096)?,
             used: 0,
@@ -140,7 +140,7 @@ impl HashTable {
     }
 
     /// Adds rows. With `unique`, a key that is already there is refused.
-    pub fn insert(&mut self, keys: Cells, fragments: Cells, unique: bool) -> Result<(), Refusal> {
+    pub fn insert(&mut self, keys: Cells, fragments: Cells, unique: bool) -> Result<(), InsertError> {
         let mut hashes = [KeyHash::default(); BATCH];
         for (chunk, (keys, fragments)) in
             keys.chunks(BATCH).zip(fragments.chunks(BATCH)).enumerate()
@@ -165,14 +165,14 @@ impl HashTable {
                         self.keys += 1;
                         self.append(key, 0, fragment)?;
                     }
-                    _ if unique => return Err(Refusal::Repeated(chunk * BATCH + row)),
+                    _ if unique => return Err(InsertError::Repeated(chunk * BATCH + row)),
                     (_, first) => self.add_duplicate(first, key, fragment)?,
                 }
             }
             self.rows += keys.len() as u64;
             self.rows_end = self.used;
             if self.bytes() > self.budget {
-                return Err(Refusal::OverBudget);
+                return Err(InsertError::OverBudget);
             }
         }
         Ok(())
@@ -184,7 +184,7 @@ impl HashTable {
     }
 
     /// Adds a row whose key is already in the entry at `first`.
-    fn add_duplicate(&mut self, first: usize, key: Piece, fragment: Piece) -> Result<(), Refusal> {
+    fn add_duplicate(&mut self, first: usize, key: Piece, fragment: Piece) -> Result<(), InsertError> {
         self.repeated_rows += 1;
         let entry = Entry::at(&self.arena, first);
         let (body, key_word, len) = (entry.body(), entry.key_word, entry.second_word as usize);
@@ -204,7 +204,7 @@ impl HashTable {
     }
 
     #[inline(always)]
-    fn append(&mut self, key: Piece, flags: u32, fragment: Piece) -> Result<(), Refusal> {
+    fn append(&mut self, key: Piece, flags: u32, fragment: Piece) -> Result<(), InsertError> {
         let body = HEADER + key.len();
         self.make_room(body + fragment.len() + 8)?;
         let room = &mut self.arena[self.used..];
@@ -221,7 +221,7 @@ impl HashTable {
     }
 
     #[inline(always)]
-    fn make_room(&mut self, bytes: usize) -> Result<(), Refusal> {
+    fn make_room(&mut self, bytes: usize) -> Result<(), InsertError> {
         let needed = self.used + bytes + SLACK;
         if needed > self.arena.len() {
             self.arena.grow(needed.max(2 * self.arena.len()))?;
@@ -230,7 +230,7 @@ impl HashTable {
     }
 
     /// Makes sure that the index can take `more` keys.
-    fn reserve(&mut self, more: usize) -> Result<(), Refusal> {
+    fn reserve(&mut self, more: usize) -> Result<(), InsertError> {
         let buckets = self.index.buckets();
         if self.keys + more <= buckets * MAX_LOAD {
             return Ok(());
@@ -241,13 +241,13 @@ impl HashTable {
             .min((self.budget / per_bucket) as usize + BATCH)
             .max(buckets + buckets / 16 + BATCH);
         if self.bytes_with(wanted) > self.budget {
-            return Err(Refusal::OverBudget);
+            return Err(InsertError::OverBudget);
         }
         self.reindex(wanted)
     }
 
     /// Builds the index again from the arena, so that there are never two of them.
-    fn reindex(&mut self, buckets: usize) -> Result<(), Refusal> {
+    fn reindex(&mut self, buckets: usize) -> Result<(), InsertError> {
         self.index.clear_and_grow(buckets)?;
         let Self { arena, index, repeats, .. } = self;
         let mut later = repeats.iter().map(|&(_, own)| own).peekable();
@@ -272,7 +272,7 @@ impl HashTable {
     }
 
     /// Ends the build: gathers repeated keys into groups, and allocates the match bits.
-    pub fn seal(&mut self) -> Result<(), Refusal> {
+    pub fn seal(&mut self) -> Result<(), InsertError> {
         let mut repeats = std::mem::take(&mut self.repeats);
         repeats.sort_unstable();
         let group_bytes = std::mem::take(&mut self.group_bytes);
@@ -281,7 +281,7 @@ impl HashTable {
         for group in repeats.chunk_by(|a, b| a.0 == b.0) {
             let (rows, free) = self.arena.split_at_mut(self.rows_end);
             let key = Entry::at(rows, group[0].0).key().bytes();
-            let count = u32::try_from(group.len() + 1).map_err(|_| Refusal::OverBudget)?;
+            let count = u32::try_from(group.len() + 1).map_err(|_| InsertError::OverBudget)?;
             let hash = self.index.hash_and_prefetch(Piece::new(key));
             self.index.set(self.index.search(hash, |at| at == group[0].0).0, self.used);
 

@@ -189,13 +189,13 @@ fn audit(
     let rule = parts.rule(number, partitioning, false, schemas.each_ref(), spec, context)?;
     for side in Side::BOTH {
         let schema = &schemas[side];
-        let decoder = BatchDecoder::keeping(
+        let decoder = BatchDecoder::of_fields(
             spec,
             &Fields::find(spec, side, schema)?,
             (1..schema.width).collect(),
             context,
         )
-        .fed_by(context);
+        .for_stdin(context);
         let mut source = parts.open(number, side, schema, spec, context)?;
         let mut checker = Checker::new(&mut source, &decoder, &rule, spec, side);
         let mut batch = Batch::default();

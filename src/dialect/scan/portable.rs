@@ -29,7 +29,7 @@ impl Marks {
 
 /// What a scan saw besides boundaries. It lets the caller skip work that the text does not need.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Findings {
+pub struct ScanSummary {
     /// The number of newlines outside quotes.
     pub rows: usize,
     /// The number of CR bytes, inside quotes or not.
@@ -83,7 +83,7 @@ pub fn scan_with(
     marks: &mut Marks,
     equal: impl Fn(&[u8; WORD], u8) -> u64,
     spread: impl Fn(u64, u32, &mut [u32; WORD]),
-) -> Findings {
+) -> ScanSummary {
     let delimiter = dialect.delimiter.written();
     let runs = dialect.delimiter == Delimiter::Whitespace;
     let (words, remainder) = text.as_chunks::<WORD>();
@@ -91,7 +91,7 @@ pub fn scan_with(
     let mut last = [if delimiter == 0 { 1 } else { 0 }; WORD];
     last[..remainder.len()].copy_from_slice(remainder);
 
-    let mut found = Findings::default();
+    let mut found = ScanSummary::default();
     let mut state = QuoteState { inside: 0, may_open: 1 };
     let mut after_separator = 1;
     let (mut count, mut base, mut count_at_newline) = (1, 1, 1);

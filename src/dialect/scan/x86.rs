@@ -5,7 +5,7 @@
 
 use std::arch::x86_64::*;
 
-use super::portable::{Findings, Marks, WORD, scan_with, spread_bits};
+use super::portable::{ScanSummary, Marks, WORD, scan_with, spread_bits};
 use crate::dialect::quoting::Dialect;
 
 /// The instruction set to scan with: AVX2, or AVX-512.
@@ -30,7 +30,7 @@ impl Level {
     }
 
     /// Runs [`scan_with`] with this level's instructions.
-    pub fn scan(self, text: &[u8], dialect: Dialect, marks: &mut Marks) -> Findings {
+    pub fn scan(self, text: &[u8], dialect: Dialect, marks: &mut Marks) -> ScanSummary {
         let scan = if self.avx512 { scan_avx512 } else { scan_avx2 };
         // SAFETY: `available` detected every feature that this level's function enables.
         unsafe { scan(text, dialect, marks) }
@@ -38,7 +38,7 @@ impl Level {
 }
 
 #[target_feature(enable = "avx2,bmi1,popcnt")]
-fn scan_avx2(text: &[u8], dialect: Dialect, marks: &mut Marks) -> Findings {
+fn scan_avx2(text: &[u8], dialect: Dialect, marks: &mut Marks) -> ScanSummary {
     let equal = |word: &[u8; WORD], byte: u8| {
         // SAFETY: both types are 64 plain bytes.
         let [low, high]: [__m256i; 2] = unsafe { std::mem::transmute(*word) };
@@ -51,7 +51,7 @@ fn scan_avx2(text: &[u8], dialect: Dialect, marks: &mut Marks) -> Findings {
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi2,bmi1,popcnt")]
-fn scan_avx512(text: &[u8], dialect: Dialect, marks: &mut Marks) -> Findings {
+fn scan_avx512(text: &[u8], dialect: Dialect, marks: &mut Marks) -> ScanSummary {
     let load = |word: &[u8; WORD]| -> __m512i {
         // SAFETY: both types are 64 plain bytes.
         unsafe { std::mem::transmute(*word) }

@@ -10,7 +10,7 @@ use crate::base::{Piece, Spool};
 const MEMORY: usize = 8 << 20;
 
 /// The values found for each probe. A probe is a key's position among a batch's distinct keys.
-pub struct Answers {
+pub struct LookupResults {
     spool: Spool,
     /// A probe and a range of `spool` that holds its values. After `seal`, ascending by probe.
     ranges: Vec<(u32, Range<u64>)>,
@@ -18,13 +18,13 @@ pub struct Answers {
     starts: Vec<u32>,
 }
 
-impl Default for Answers {
+impl Default for LookupResults {
     fn default() -> Self {
         Self { spool: Spool::new(MEMORY), ranges: Vec::new(), starts: Vec::new() }
     }
 }
 
-impl Answers {
+impl LookupResults {
     /// Starts a new batch, keeping the memory.
     pub fn clear(&mut self) {
         self.spool.clear();

@@ -3,7 +3,7 @@
 //! A SequenceFile is a [`Header`] and records, each a key and a value of some [`Writable`]
 //! class. A [`MapFile`] is a folder with a sorted one, `data`, and a sparse `index` into it.
 
-mod answers;
+mod results;
 mod block;
 mod header;
 mod index;
@@ -13,7 +13,7 @@ mod reader;
 mod writable;
 mod writer;
 
-pub use answers::Answers;
+pub use results::LookupResults;
 pub use header::{Compression, Header, MAGIC};
 pub use input::MAX_RECORD_BYTES;
 pub use map::{DATA, INDEX, MapFile};

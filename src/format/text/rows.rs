@@ -11,7 +11,7 @@ use super::block::{Block, count_lines};
 use super::column::Span;
 use super::sniff::OtherDelimiter;
 use crate::base::{Piece, excerpt, plural};
-use crate::dialect::{Delimiter, Findings, MAX_FIELDS, Marks, SPACED_QUOTE, Scanner};
+use crate::dialect::{Delimiter, ScanSummary, MAX_FIELDS, Marks, SPACED_QUOTE, Scanner};
 use crate::schema::Schema;
 
 /// What a run accepts of a side's rows.
@@ -70,7 +70,7 @@ impl RowIndex {
         block: &mut Block,
         schema: &Schema,
         rules: &RowRules,
-        found: Findings,
+        found: ScanSummary,
         uniform: bool,
     ) -> Result<()> {
         let (width, marks) = (schema.width, self.scanned.offsets());

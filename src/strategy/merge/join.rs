@@ -46,7 +46,7 @@ pub fn run(
     let (sides, emitter) =
         Emitter::resolve(spec, sources.each_ref().map(|source| source.schema()), context)?;
     let [left, right] = BatchDecoder::both(spec, &sides, &emitter, context);
-    let decoders = [left.fed_by(context), right];
+    let decoders = [left.for_stdin(context), right];
     let mut counters = JoinCounters::new(spec, context.reporter);
     if !share.has_all_left_rows {
         counters.hide(Count::RightUnmatched);

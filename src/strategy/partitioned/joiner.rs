@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 
 use super::routes::Routes;
-use super::scatter::excerpt_fields;
+use super::scatter::pruned_fields;
 use super::store::Store;
 use crate::base::{Buffer, Piece, Side, lock};
 use crate::format::text::Block;
@@ -15,7 +15,7 @@ use crate::join::{
 };
 use crate::sort::{ByteOrder, Sorter};
 use crate::strategy::hash_join;
-use crate::table::{HashTable, Refusal};
+use crate::table::{HashTable, InsertError};
 
 /// Puts a bucket's next chunk in the buffer, and returns false after the last.
 pub type Chunks<'a> = dyn FnMut(&mut Buffer) -> Result<bool> + 'a;
@@ -53,13 +53,13 @@ impl<'a> BucketJoiner<'a> {
         context: &'a Context,
     ) -> Self {
         let decoders = Side::BOTH.map(|side| {
-            let kept = excerpt_fields(&sides[side]);
+            let kept = pruned_fields(&sides[side]);
             let key = sides[side]
                 .key
                 .iter()
                 .map(|field| kept.partition_point(|own| own < field))
                 .collect();
-            BatchDecoder::of_excerpts(
+            BatchDecoder::of_pruned_rows(
                 &sides[side].schema,
                 &kept,
                 &emitter.projections[side],
@@ -154,10 +154,10 @@ impl<'a> BucketJoiner<'a> {
         };
         while self.next(Side::Right, rights, desk)? {
             match table.insert(desk.batch.keys(), desk.batch.fragments(), self.spec.unique) {
-                Err(Refusal::Repeated(row)) => {
+                Err(InsertError::Repeated(row)) => {
                     return Err(self.repeated(desk.batch.keys().get(row).bytes()));
                 }
-                Err(Refusal::OverBudget) => return Ok(None),
+                Err(InsertError::OverBudget) => return Ok(None),
                 Ok(()) => {}
             }
         }
@@ -200,7 +200,7 @@ impl<'a> BucketJoiner<'a> {
             &ByteOrder,
             (self.memory.min(1 << 30) as usize).max(self.context.block_bytes),
         )
-        .one_of_many();
+        .expect_small();
         let (mut tagged, mut rows) = (Buffer::default(), [0; 2]);
         // The sort keeps equal keys in their order, so each key's right rows come first.
         let mut feed = |side: Side, chunks: &mut Chunks| {

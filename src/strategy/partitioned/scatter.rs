@@ -17,7 +17,7 @@ const CHUNK_BYTES: usize = 32 << 10;
 pub type Ship<'a> = dyn FnMut(usize, Side, &[u8]) -> Result<()> + Send + 'a;
 
 /// The fields of a side's excerpts, ascending.
-pub fn excerpt_fields(fields: &Fields) -> Vec<usize> {
+pub fn pruned_fields(fields: &Fields) -> Vec<usize> {
     let mut kept = [fields.output.concat(), fields.key.clone()].concat();
     kept.sort_unstable();
     kept.dedup();
@@ -66,7 +66,7 @@ impl<'a> Scatter<'a> {
         context: &Context,
     ) -> Self {
         let decoder =
-            BatchDecoder::keeping(spec, fields, excerpt_fields(fields), context).fed_by(context);
+            BatchDecoder::of_fields(spec, fields, pruned_fields(fields), context).for_stdin(context);
         Self { side, decoder, routes, filter, keeps_unmatched: spec.kind.keeps_unmatched(side) }
     }
 

@@ -31,7 +31,7 @@ pub fn reduce(
     let spec = &join;
     let (sides, emitter) = Emitter::resolve(spec, schemas.each_ref(), context)?;
     let decoders = Side::BOTH.map(|side| {
-        BatchDecoder::of_excerpts(
+        BatchDecoder::of_pruned_rows(
             &sides[side].schema,
             &shipped_fields(spec, side, &sides[side]),
             &emitter.projections[side],

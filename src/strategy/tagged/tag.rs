@@ -82,8 +82,8 @@ impl Tagger {
         let fields = Fields::find(spec, side, schema)?;
         // Fields travel as they were written: only the reducer knows the output's dialect.
         let decoder =
-            BatchDecoder::keeping(spec, &fields, shipped_fields(spec, side, &fields), context)
-                .fed_by(context);
+            BatchDecoder::of_fields(spec, &fields, shipped_fields(spec, side, &fields), context)
+                .for_stdin(context);
         Ok(Self { side, decoder, keeps_unmatched: spec.kind.keeps_unmatched(side) })
     }
 
