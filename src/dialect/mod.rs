@@ -7,5 +7,5 @@ mod split;
 
 pub use delimiter::Delimiter;
 pub use quoting::{Dialect, closing_quote};
-pub use scan::{ScanSummary, MAX_FIELDS, Marks, Scanner};
+pub use scan::{MAX_FIELDS, Marks, ScanSummary, Scanner};
 pub use split::SPACED_QUOTE;

@@ -10,7 +10,7 @@ mod portable;
 mod x86;
 
 use super::quoting::Dialect;
-pub use portable::{ScanSummary, MAX_FIELDS, Marks};
+pub use portable::{MAX_FIELDS, Marks, ScanSummary};
 use portable::{equal_bytes, scan_with, spread_bits};
 
 /// An implementation of the scan that this processor can run. The default is the fastest.

@@ -116,7 +116,12 @@ impl BatchDecoder {
     }
 
     /// One whose fragments are `kept`, as they were written.
-    pub fn of_fields(spec: &JoinSpec, fields: &Fields, kept: Vec<usize>, context: &Context) -> Self {
+    pub fn of_fields(
+        spec: &JoinSpec,
+        fields: &Fields,
+        kept: Vec<usize>,
+        context: &Context,
+    ) -> Self {
         Self::new(spec, fields, Projection::as_written(kept, fields.schema.dialect), context)
     }
 

@@ -9,7 +9,7 @@ use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, JoinType, Misses, OutputBuffer,
 };
 use crate::source::{Source, TableFiles};
-use crate::table::{BATCH, HashTable, Keep, InsertError};
+use crate::table::{BATCH, HashTable, InsertError, Keep};
 
 /// A side that is to be held in memory.
 pub struct BuildSide<'a> {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anyhow::{Context as _, Result, bail, ensure};
 
 use crate::base::{Buffer, Side, lock, printable_path, usage};
-use crate::format::seqfile::{LookupResults, DATA, MapFile, Writable};
+use crate::format::seqfile::{DATA, LookupResults, MapFile, Writable};
 use crate::format::text::{Block, Cells};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, Fields, JoinSpec, KeySamples, Misses,

@@ -140,7 +140,12 @@ impl HashTable {
     }
 
     /// Adds rows. With `unique`, a key that is already there is refused.
-    pub fn insert(&mut self, keys: Cells, fragments: Cells, unique: bool) -> Result<(), InsertError> {
+    pub fn insert(
+        &mut self,
+        keys: Cells,
+        fragments: Cells,
+        unique: bool,
+    ) -> Result<(), InsertError> {
         let mut hashes = [KeyHash::default(); BATCH];
         for (chunk, (keys, fragments)) in
             keys.chunks(BATCH).zip(fragments.chunks(BATCH)).enumerate()
@@ -184,7 +189,12 @@ impl HashTable {
     }
 
     /// Adds a row whose key is already in the entry at `first`.
-    fn add_duplicate(&mut self, first: usize, key: Piece, fragment: Piece) -> Result<(), InsertError> {
+    fn add_duplicate(
+        &mut self,
+        first: usize,
+        key: Piece,
+        fragment: Piece,
+    ) -> Result<(), InsertError> {
         self.repeated_rows += 1;
         let entry = Entry::at(&self.arena, first);
         let (body, key_word, len) = (entry.body(), entry.key_word, entry.second_word as usize);

@@ -5,4 +5,4 @@ mod hash_table;
 mod index;
 mod perfect_hash;
 
-pub use hash_table::{BATCH, HashTable, Keep, InsertError};
+pub use hash_table::{BATCH, HashTable, InsertError, Keep};

@@ -5,7 +5,7 @@
 
 use std::arch::x86_64::*;
 
-use super::portable::{ScanSummary, Marks, WORD, scan_with, spread_bits};
+use super::portable::{Marks, ScanSummary, WORD, scan_with, spread_bits};
 use crate::dialect::quoting::Dialect;
 
 /// The instruction set to scan with: AVX2, or AVX-512.

@@ -11,7 +11,7 @@ use super::block::{Block, count_lines};
 use super::column::Span;
 use super::sniff::OtherDelimiter;
 use crate::base::{Piece, excerpt, plural};
-use crate::dialect::{Delimiter, ScanSummary, MAX_FIELDS, Marks, SPACED_QUOTE, Scanner};
+use crate::dialect::{Delimiter, MAX_FIELDS, Marks, SPACED_QUOTE, ScanSummary, Scanner};
 use crate::schema::Schema;
 
 /// What a run accepts of a side's rows.

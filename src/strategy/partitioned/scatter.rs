@@ -65,8 +65,8 @@ impl<'a> Scatter<'a> {
         filter: Filter<'a>,
         context: &Context,
     ) -> Self {
-        let decoder =
-            BatchDecoder::of_fields(spec, fields, pruned_fields(fields), context).for_stdin(context);
+        let decoder = BatchDecoder::of_fields(spec, fields, pruned_fields(fields), context)
+            .for_stdin(context);
         Self { side, decoder, routes, filter, keeps_unmatched: spec.kind.keeps_unmatched(side) }
     }
 
