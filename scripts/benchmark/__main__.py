@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from benchmark import breadth, chart, front, mapfiles, runner, tasks, yarn
+from benchmark import baseline, breadth, chart, front, mapfiles, runner, tasks, yarn
 from benchmark.jobs import JOBS
 from benchmark.measure import Bench
 
@@ -25,6 +25,8 @@ SECTIONS: dict[str, Callable[[Bench, Sequence[str]], None]] = {
     "breadth": breadth.ranked,
     "tenfold": front.tenfold,
     "yarn": yarn.against_java,
+    "baseline": baseline.locally,
+    "baseline-yarn": baseline.on_yarn,
     "chart": chart.draw,
 }
 
@@ -37,11 +39,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scratch", default="/dev/shm", help="where outputs go; best a tmpfs")
+    parser.add_argument("--baseline", default="ebc3217", help="a commit; default: the release")
     given = parser.parse_args()
     for unknown in set(given.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown}")
     with tempfile.TemporaryDirectory(prefix="mrjoin-bench-", dir=given.scratch) as scratch:
-        bench = Bench(given.rows, given.seed, given.repeats, Path(scratch))
+        bench = Bench(given.rows, given.seed, given.repeats, Path(scratch), given.baseline)
         for section in given.sections or SECTIONS:
             SECTIONS[section](bench, given.only)
 

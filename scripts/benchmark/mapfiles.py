@@ -41,7 +41,10 @@ def against_java(bench: Bench, _only: Sequence[str]) -> None:
 
     for kind in ("none", "record", "block"):
         ours = Contender(
-            "ours", tool("mrjoin", "mapfile", "build", str(rows), str(bench.output), f"--compression={kind}")
+            "ours",
+            tool(
+                "mrjoin", "mapfile", "build", str(rows), str(bench.output), f"--compression={kind}"
+            ),
         )
         theirs = java("build", rows, bench.output, "Text", kind.upper(), "default", 128)
         show([kind, "build"], ours, theirs)
@@ -81,7 +84,8 @@ def lookup(bench: Bench, _only: Sequence[str]) -> None:
     for kind in ("none", "block"):
         run(
             Contender(
-                "build", tool("mrjoin", "mapfile", "build", str(right), str(built), f"--compression={kind}")
+                "build",
+                tool("mrjoin", "mapfile", "build", str(right), str(built), f"--compression={kind}"),
             )
         )
         joins = [

@@ -75,6 +75,8 @@ class Bench:
     seed: int
     repeats: int
     scratch: Path
+    baseline: str
+    """The commit that the baseline sections compare with."""
 
     @property
     def output(self) -> Path:

@@ -3,13 +3,15 @@
 import json
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from benchmark import report
 from benchmark.jobs import JOBS, Job
 from benchmark.measure import TARGET, Bench, Contender, run
 
 LAB = "hadoop-lab/lab"
+WORKLOADS = ["menu", "users", "big"]
 FOLDER = "mrjoin-bench"
 LEFT, RIGHT, OUTPUT = (f"{FOLDER}/{name}" for name in ("left", "right", "output"))
 # These say how a Streaming task is fed, and mean nothing to a Java job or would break it.
@@ -39,28 +41,42 @@ def java(jar: str, name: str, job: Job, settings: Sequence[str]) -> str:
     return f"{start} {shipped} {LEFT} {OUTPUT} {job.left_key[0]} {len(job.append)}"
 
 
-def against_java(bench: Bench, only: Sequence[str]) -> None:
-    subprocess.run(["scripts/dist"], stdout=subprocess.DEVNULL, check=True)
-    jar = subprocess.check_output([LAB, "local", "hadoop-lab/java/build"], text=True).strip()
+@contextmanager
+def lab() -> Iterator[None]:
+    """Starts the lab, and afterwards leaves it as it was."""
     was_up = subprocess.run([LAB, "status"], capture_output=True, check=False).returncode == 0
     run(Contender("up", f"{LAB} up"))
     try:
-        columns = ["Workload", "mrjoin", "Java", "Faster", "Less CPU", "Java, same settings"]
-        report.heading("On YARN, wall / task CPU seconds", *columns, "Faster")
-        for name in only or ["menu", "users", "big"]:
-            race(bench, jar, name)
+        yield
     finally:
         run(Contender("down", in_lab(f"hdfs dfs -rm -r -f {FOLDER}") if was_up else f"{LAB} down"))
 
 
-def race(bench: Bench, jar: str, name: str) -> None:
+def upload(bench: Bench, name: str) -> str:
+    """Puts a workload's tables in HDFS, and returns the arguments by which mrjoin joins them."""
     job = bench.materialise(JOBS[name])
+    script = f"""hdfs dfs -mkdir -p {FOLDER}; hdfs dfs -put -f {shlex.quote(job.left)} {LEFT}
+        hdfs dfs -put -f {shlex.quote(job.right)} {RIGHT}"""
+    run(Contender("upload", in_lab(script)))
     words = [LEFT, RIGHT, *job.options(), "--engine=hadoop", f"--output={OUTPUT}"]
-    words += ["--strategy=reduce"] if name == "big" else []
-    mrjoin = f"{TARGET}/dist/mrjoin {{}} {shlex.join(words)}"
-    upload = f"""hdfs dfs -mkdir -p {FOLDER}; hdfs dfs -put -f {shlex.quote(job.left)} {LEFT}
-        hdfs dfs -put -f {shlex.quote(job.right)} {RIGHT}; {mrjoin.format("plan")} --json"""
-    plan = json.loads(subprocess.check_output(in_lab(upload), shell=True))
+    return shlex.join(words + (["--strategy=reduce"] if name == "big" else []))
+
+
+def against_java(bench: Bench, only: Sequence[str]) -> None:
+    subprocess.run(["scripts/dist"], stdout=subprocess.DEVNULL, check=True)
+    jar = subprocess.check_output([LAB, "local", "hadoop-lab/java/build"], text=True).strip()
+    with lab():
+        columns = ["Workload", "mrjoin", "Java", "Faster", "Less CPU", "Java, same settings"]
+        report.heading("On YARN, wall / task CPU seconds", *columns, "Faster")
+        for name in only or WORKLOADS:
+            race(bench, jar, name)
+
+
+def race(bench: Bench, jar: str, name: str) -> None:
+    job, mrjoin = JOBS[name], f"{TARGET}/dist/mrjoin {{}} {upload(bench, name)}"
+    plan = json.loads(
+        subprocess.check_output(in_lab(mrjoin.format("plan") + " --json"), shell=True)
+    )
     arguments = plan["stages"][0]["arguments"]
     settings = [
         f"-D{value}"
