@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 
 use super::spec::JoinSpec;
-use crate::base::{Side, excerpt};
-use crate::schema::{FieldFinder, FieldRef, Schema};
+use crate::base::Side;
+use crate::schema::{FieldError, FieldFinder, FieldRef, Schema};
 
 /// The fields of one side that a join uses. It takes nothing of the other side to find them.
 #[derive(Clone, Debug)]
@@ -53,17 +53,14 @@ impl Fields {
 fn refuse_title(spec: &JoinSpec, side: Side, schema: &Schema, finder: &FieldFinder) -> Result<()> {
     let is_found =
         |field: &FieldRef| matches!(field, FieldRef::Name(_)) && finder.find(field).is_ok();
-    let (table, flag) = (&spec.sides[side].table, schema.role.flag_prefix());
-    ensure!(
-        table.columns.is_some()
-            || table.fields.is_some()
-            || spec.mentions(side).any(is_found)
-            || !has_title_for_header(schema),
-        "{}: the header {} has no name behind its first field, so it looks like a title. If it is one, give \
-         {flag}skip-rows N; if not, name the fields with {flag}columns.",
-        schema.origin,
-        excerpt(schema.header_row.as_deref().unwrap_or_default())
-    );
+    let table = &spec.sides[side].table;
+    let is_confirmed =
+        table.columns.is_some() || table.fields.is_some() || spec.mentions(side).any(is_found);
+    if !is_confirmed && has_title_for_header(schema) {
+        let header = schema.header_row.clone().unwrap_or_default();
+        return Err(FieldError::TitleAsHeader { header, role: schema.role })
+            .context(schema.origin.clone());
+    }
     Ok(())
 }
 

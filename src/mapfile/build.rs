@@ -49,7 +49,7 @@ pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) 
                     (dialect.value(rows.field(row, key_field).bytes()), [0; 8]);
                 let content = key_kind.parse(&key, &mut scratch).with_context(|| {
                     format!(
-                        "{}: the key {} is no {}. Mend the row, or give another --key-type.",
+                        "{}: the key {} is no {}. Correct the row, or give another --key-type.",
                         rows.place(row),
                         excerpt(&key),
                         key_kind.name()

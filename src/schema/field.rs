@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::error::FieldError;
 use super::table::{Schema, loose_name};
-use crate::base::as_text;
-use crate::base::{excerpt, plural, printable};
+use crate::base::{as_text, excerpt, printable};
 use crate::dialect::{Dialect, MAX_FIELDS};
 
 /// A field that an option names.
@@ -73,59 +73,52 @@ impl<'a> FieldFinder<'a> {
 
     /// The positions, from 0, that `field` stands for.
     pub fn find(&self, field: &FieldRef) -> Result<Vec<usize>> {
-        let Schema { origin, role, width, dialect, sample, .. } = self.schema;
+        let Schema { ref origin, ref sample, role, width, dialect, .. } = *self.schema;
         match *field {
-            FieldRef::All => Ok((0..*width).collect()),
-            FieldRef::Name(ref name) => Ok(vec![self.find_name(name)?]),
-            FieldRef::Number(number) if (1..=*width).contains(&number) => Ok(vec![number - 1]),
+            FieldRef::All => Ok((0..width).collect()),
+            FieldRef::Name(ref name) => {
+                Ok(vec![self.find_name(name).with_context(|| origin.clone())?])
+            }
+            FieldRef::Number(number) if (1..=width).contains(&number) => Ok(vec![number - 1]),
             // A header may have names such as 2024.
-            FieldRef::Number(number) => match self.find_name(number.to_string().as_bytes()) {
-                Ok(field) => Ok(vec![field]),
-                Err(_) => bail!(
-                    "{origin}{}: there is no field {number}, since {role} has {} (delimiter: {}). \
-                     Check the field's number, or give {}delimiter.",
-                    sample.first().map_or(String::new(), |row| format!(
-                        ", which starts with {}",
-                        excerpt(row)
-                    )),
-                    plural(*width, "field"),
-                    dialect.delimiter,
-                    role.flag_prefix()
-                ),
-            },
+            FieldRef::Number(number) => (self.find_name(number.to_string().as_bytes()))
+                .map(|field| vec![field])
+                .or(Err(FieldError::NoSuchNumber {
+                    number,
+                    width,
+                    delimiter: dialect.delimiter,
+                    role,
+                }))
+                .with_context(|| match sample.first() {
+                    Some(row) => format!("{origin}, which starts with {}", excerpt(row)),
+                    None => origin.clone(),
+                }),
         }
     }
 
     /// An exact name wins. Failing that, case and surrounding spaces do not count.
-    fn find_name(&self, wanted: &[u8]) -> Result<usize> {
-        let (origin, flag) = (&self.schema.origin, self.schema.role.flag_prefix());
+    fn find_name(&self, wanted: &[u8]) -> Result<usize, FieldError> {
+        let (name, role, delimiter) =
+            (wanted.to_vec(), self.schema.role, self.schema.dialect.delimiter);
         let Some(names) = &self.schema.names else {
-            bail!(
-                "{origin}: no header is at hand to find the field {}. Give the names with {flag}columns.",
-                excerpt(wanted)
-            );
+            return Err(FieldError::NoHeader { name, role });
         };
         let alike = self.by_name.get(&loose_name(wanted)).map_or(&[][..], Vec::as_slice);
         let exact: Vec<_> = alike.iter().copied().filter(|&field| names[field] == wanted).collect();
         match *(if exact.is_empty() { alike } else { &exact }) {
             [field] => Ok(field),
-            [first, second, ..] => bail!(
-                "{origin}: fields {} and {} are both called {}. Give the one you mean by its number.",
-                first + 1,
-                second + 1,
-                excerpt(wanted)
-            ),
+            [first, second, ..] => {
+                Err(FieldError::AmbiguousName { name, first: first + 1, second: second + 1 })
+            }
             [] => {
-                let shown =
-                    names.iter().take(40).map(|name| printable(&name[..name.len().min(60)]));
-                bail!(
-                    "{origin}: no field is called {}. The names are: {} (delimiter: {}). Use one of \
-                     them or a number; if these are not the names, give {flag}skip-rows or {flag}columns.",
-                    excerpt(wanted),
-                    shown.collect::<Vec<_>>().join(", "),
-                    self.schema.dialect.delimiter
-                )
+                Err(FieldError::NoSuchName { name, names: shortened_list(names), delimiter, role })
             }
         }
     }
+}
+
+/// The first names of a header, as a message lists them.
+fn shortened_list(names: &[Vec<u8>]) -> String {
+    let shown = names.iter().take(40).map(|name| printable(&name[..name.len().min(60)]));
+    shown.collect::<Vec<_>>().join(", ")
 }

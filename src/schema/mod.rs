@@ -3,6 +3,7 @@
 //! A [`TableSpec`] is what the options say of a table. A [`Schema`] is all that is known of it once
 //! its first rows are read. [`KeyRules`] say how its key fields compare.
 
+mod error;
 mod field;
 mod key;
 mod number;
@@ -10,6 +11,7 @@ mod role;
 mod spec;
 mod table;
 
+pub(crate) use error::FieldError;
 pub use field::{FieldFinder, FieldRef, parse_list, split_list};
 pub use key::{KEY_ESCAPE, KeyRules, PART_END};
 pub use number::is_number;

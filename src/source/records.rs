@@ -9,8 +9,8 @@ use super::head::Head;
 use crate::base::{Buffer, excerpt, parse_count};
 use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
 use crate::format::seqfile::{Header, Kinds, Reader, Writable};
-use crate::format::text::BlockReader;
-use crate::format::text::sniff::{OtherDelimiter, SAMPLE_ROWS};
+use crate::format::text::sniff::SAMPLE_ROWS;
+use crate::format::text::{BlockReader, RowError};
 use crate::schema::{Schema, TableSpec};
 
 /// Metadata by which our own files say what their values' text is.
@@ -128,7 +128,12 @@ impl RecordRows {
                 && !text.contains(&self.values.delimiter.written())
                 && let Some(rival) = self.values.rival_delimiter(text, 1, 1)
             {
-                bail!(OtherDelimiter::new(text, rival, self.values, self.table.role));
+                bail!(RowError::other_delimiter(
+                    text,
+                    rival,
+                    self.values.delimiter,
+                    self.table.role
+                ));
             }
             if self.values.delimiter == Delimiter::Absent {
                 dialect.write(&self.values.value(text), false, out)?;

@@ -6,6 +6,7 @@
 
 mod block;
 mod column;
+mod error;
 mod keys;
 mod project;
 mod rows;
@@ -14,6 +15,7 @@ pub mod sniff;
 
 pub use block::{BLOCK_BYTES, Block, BlockReader, MAX_ROW_BYTES};
 pub use column::{Cells, Column};
+pub(crate) use error::RowError;
 pub use project::Projection;
 pub use rows::{RowIndex, RowRules, Rows};
 pub use signature::BOM;

@@ -1,9 +1,10 @@
 //! Picks a side's fields and writes them in the output's dialect.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use memchr::{memchr, memchr2};
 
 use super::column::{Column, Span};
+use super::error::RowError;
 use super::rows::Rows;
 use crate::base::{Buffer, excerpt};
 use crate::dialect::{Delimiter, Dialect};
@@ -119,11 +120,9 @@ impl Projection {
                     out.close_segment(opened);
                 }
             }
-            ensure!(
-                out.len() < 1 << 30,
-                "{}: the chosen fields add up to more than 1 GiB; choose each field fewer times",
-                rows.place(row)
-            );
+            if out.len() >= 1 << 30 {
+                return Err(RowError::ProjectionTooLarge.at(rows.place(row)));
+            }
             fragments.spans.push(Span::between(start, out.len()));
         }
         Ok(())
@@ -151,13 +150,8 @@ impl Projection {
             for &field in self.segments.iter().flatten() {
                 let written = rows.field(row, field).bytes();
                 if memchr2(b'\n', b'\r', written).is_some() {
-                    bail!(
-                        "{}: the field {} holds a quoted newline or a CR, at which Hadoop Streaming \
-                         would cut the output row. Remove it, leave the field out with --append or \
-                         --select, or join in a pipe.",
-                        rows.place(row),
-                        excerpt(written)
-                    );
+                    let error = RowError::LineBreakInTaskOutput { field: excerpt(written) };
+                    return Err(error.at(rows.place(row)));
                 }
             }
         }

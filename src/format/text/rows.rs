@@ -4,14 +4,14 @@
 //! second pass deals with blank lines, CRLF, Hadoop's tab and rows of the wrong width, so
 //! that no later step has to.
 
-use anyhow::{Error, Result, bail};
+use anyhow::Result;
 use memchr::memchr;
 
 use super::block::{Block, count_lines};
 use super::column::Span;
-use super::sniff::OtherDelimiter;
-use crate::base::{Piece, excerpt, plural};
-use crate::dialect::{Delimiter, MAX_FIELDS, Marks, SPACED_QUOTE, ScanSummary, Scanner};
+use super::error::{RaggedRow, RowError};
+use crate::base::{Piece, excerpt};
+use crate::dialect::{Delimiter, MAX_FIELDS, Marks, ScanSummary, Scanner};
 use crate::schema::Schema;
 
 /// What a run accepts of a side's rows.
@@ -127,8 +127,10 @@ impl RowIndex {
             if (checks_all || (is_doubtful && starts.len() < width && !is_skipped))
                 && let Some(rival) = schema.dialect.rival_delimiter(row, starts.len(), width)
             {
-                let fault = OtherDelimiter::new(row, rival, schema.dialect, schema.role);
-                return Err(Error::new(fault).context(block.place(line)));
+                let (detected, role) = (schema.dialect.delimiter, schema.role);
+                return Err(
+                    RowError::other_delimiter(row, rival, detected, role).at(block.place(line))
+                );
             }
             let end = start + row.len();
             if starts.len() == width || (schema.rest && starts.len() > width) {
@@ -151,7 +153,7 @@ impl RowIndex {
                 self.bad_rows += 1;
                 continue;
             } else {
-                bail!("{}: {}", block.place(line), misfit(row, starts.len(), schema, rules));
+                return Err(width_error(row, starts.len(), schema, rules).at(block.place(line)));
             }
             self.tidied.push(line as u32);
         }
@@ -174,13 +176,7 @@ impl RowIndex {
 fn without_hadoop_tab<'a>(row: &'a [u8], block: &Block, line: usize) -> Result<&'a [u8]> {
     match memchr(b'\t', row) {
         Some(tab) if tab + 1 == row.len() => Ok(&row[..tab]),
-        _ => bail!(
-            "{}: the first rows each end in one tab, which Hadoop adds and which is dropped, but \
-             this row does not: {}. If tabs separate the fields, give --delimiter tab; \
-             otherwise mend the row.",
-            block.place(line),
-            excerpt(row)
-        ),
+        _ => Err(RowError::MissingHadoopTab { row: excerpt(row) }.at(block.place(line))),
     }
 }
 
@@ -190,46 +186,25 @@ fn fills_unnamed(fields: usize, schema: &Schema) -> bool {
         && (schema.width + 1..=schema.width + schema.trailing).contains(&fields)
 }
 
-fn misfit(row: &[u8], fields: usize, schema: &Schema, rules: &RowRules) -> String {
-    let has = format!(
-        "the row {} has {} (delimiter: {})",
-        excerpt(row),
-        plural(fields, "field"),
-        schema.dialect.delimiter
-    );
-    let (width, flag) = (schema.width, schema.role.flag_prefix());
+/// The most likely reason why the row `text`, which has `fields` fields, does not fit `schema`.
+#[cold]
+fn width_error(text: &[u8], fields: usize, schema: &Schema, rules: &RowRules) -> RowError {
+    let Schema { dialect, width, trailing, role, .. } = *schema;
+    let row = RaggedRow { text: excerpt(text), fields, width, delimiter: dialect.delimiter, role };
     if fields < width {
-        format!(
-            "{has}, so it lacks the key in field {}. Mend the row, or give --bad-rows skip to \
-             count and drop such rows, or {flag}skip-rows N if it is a title.",
-            rules.least_fields
-        )
+        RowError::MissingKeyField { row, key_field: rules.least_fields }
     } else if fields > MAX_FIELDS {
-        format!(
-            "the row has more than the limit of {MAX_FIELDS} fields. Give {flag}fields N to take \
-             the rest of the row as one field."
-        )
-    } else if schema.dialect.has_spaced_quote(row) {
-        format!("{has}, but its side has {width}: {SPACED_QUOTE}.")
+        RowError::OverFieldLimit { row }
+    } else if dialect.has_spaced_quote(text) {
+        RowError::SpaceBeforeQuote { row }
     } else if fills_unnamed(fields, schema) {
-        format!(
-            "{has}, but the first rows have {width} and then only delimiters. If those start fields \
-             without names, give {flag}fields {}; otherwise mend the row.",
-            width + schema.trailing
-        )
-    } else if schema.trailing == 0
-        && schema.dialect.split_fields(schema.dialect.without_trailing(row), None).len() <= width
+        RowError::UnnamedField { row, trailing }
+    } else if trailing == 0
+        && dialect.split_fields(dialect.without_trailing(text), None).len() <= width
     {
-        format!(
-            "{has}, but its side has {width}. Mend the row, or give {flag}trailing-delimiter if a \
-             delimiter at a row's end starts no field."
-        )
+        RowError::TrailingDelimiter { row }
     } else {
-        format!(
-            "{has}, but its side has {width}. Quote fields that hold the delimiter, give \
-             {flag}fields N to set the width (the last field takes the rest of the row), or \
-             give --bad-rows skip to count and drop such rows."
-        )
+        RowError::TooManyFields { row }
     }
 }
 
@@ -240,28 +215,17 @@ fn check_quoted_newlines(block: &Block, schema: &Schema, rules: &RowRules) -> Re
         let close = close.unwrap_or(text.len() - 1);
         let Some(newline) = memchr(b'\n', &text[open..close]) else { continue };
         let place = || block.place(count_lines(&text[..open]));
-        let field = &text[open..open + newline];
+        let field = || excerpt(&text[open..open + newline]);
         if rules.cut_at_newlines {
-            bail!(
-                "{}: the field {} holds a quoted newline, and Hadoop Streaming cuts rows at every \
-                 LF and CR. Remove the line breaks, join this file in a pipe, or give --no-quotes \
-                 if quotes are ordinary text here.",
-                place(),
-                excerpt(field)
-            );
+            return Err(RowError::NewlineInTaskInput { field: field() }.at(place()));
         }
         let ends_field = match text[close + 1..] {
             [b'\n', ..] | [b'\r', b'\n', ..] | [] => true,
             [next, ..] => schema.dialect.delimiter.is(next) || (schema.hadoop_tab && next == b'\t'),
         };
         if !ends_field {
-            bail!(
-                "{}: the quote that opens {} is closed {} later in the middle of a field, which \
-                 would merge rows. Mend the quotes, or give --no-quotes if they are ordinary text.",
-                place(),
-                excerpt(field),
-                plural(count_lines(&text[open..close]), "line")
-            );
+            let lines = count_lines(&text[open..close]);
+            return Err(RowError::StrayQuotes { field: field(), lines }.at(place()));
         }
     }
     Ok(())

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use crate::base::excerpt;
-use crate::dialect::{Delimiter, Dialect, closing_quote};
-use crate::schema::{Role, TableSpec};
+use super::error::RowError;
+use crate::dialect::{Delimiter, closing_quote};
+use crate::schema::TableSpec;
 
 /// How many rows decide a side's delimiter and width.
 pub const SAMPLE_ROWS: usize = 100;
@@ -108,15 +108,9 @@ pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)
         ([], _) => Ok((Delimiter::Absent, false)),
         (&[only], _) | (_, &[only]) => Ok((delimiter(only), hadoop_tab)),
         _ => {
-            let rivals = if even.is_empty() { occurring } else { even };
-            let names: Vec<_> = rivals.iter().map(|&rival| delimiter(rival).to_string()).collect();
-            bail!(
-                "the delimiter could be {}. Name it, as in {flag}delimiter {}, or pass over \
-                 title rows with {flag}skip-rows N.",
-                names.join(" or "),
-                names[0],
-                flag = table.role.flag_prefix()
-            )
+            let tied = if even.is_empty() { occurring } else { even };
+            let candidates = tied.into_iter().map(delimiter).collect();
+            bail!(RowError::AmbiguousDelimiter { candidates, role: table.role })
         }
     }
 }
@@ -128,26 +122,4 @@ pub fn contradiction(rows: &[RowSample], own: Delimiter, assumed: Delimiter) -> 
         .position(|&candidate| assumed == Delimiter::Byte(candidate))
         .is_some_and(|candidate| rows.iter().all(|row| row.counts[candidate] > 0));
     (own != assumed && own != Delimiter::Absent && !assumed_occurs).then_some(own)
-}
-
-/// A row that contradicts the delimiter which the first rows suggested.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "the row {row} seems to be delimited by {rival}, but the first rows gave the delimiter \
-     {detected}. Correct the row, or name the right one with {flag}delimiter: {flag}delimiter {detected} \
-     reads the row as it stands.",
-    flag = role.flag_prefix()
-)]
-pub struct OtherDelimiter {
-    row: String,
-    rival: Delimiter,
-    detected: Delimiter,
-    role: Role,
-}
-
-impl OtherDelimiter {
-    /// `rival` is what [`Dialect::rival_delimiter`] found in `row`.
-    pub fn new(row: &[u8], rival: Delimiter, detected: Dialect, role: Role) -> Self {
-        Self { row: excerpt(row), rival, detected: detected.delimiter, role }
-    }
 }

@@ -1,0 +1,120 @@
+//! The ways in which rows of delimited text can be ragged or malformed.
+
+use crate::base::{excerpt, plural};
+use crate::dialect::{Delimiter, MAX_FIELDS, SPACED_QUOTE};
+use crate::schema::Role;
+
+/// A fault in a table's rows. It travels in an [`anyhow::Error`], with its place as context.
+///
+/// A ragged row is one of the variants that hold a [`RaggedRow`]. Every `String` is an [`excerpt`].
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RowError {
+    #[error(
+        "{row}, so it lacks the key in field {key_field}. Mend the row, or give --bad-rows skip to \
+         count and drop such rows, or {}skip-rows N if it is a title.",
+        row.role.flag_prefix()
+    )]
+    MissingKeyField { row: RaggedRow, key_field: usize },
+    #[error(
+        "the row has more than the limit of {MAX_FIELDS} fields. Give {}fields N to take the rest \
+         of the row as one field.",
+        row.role.flag_prefix()
+    )]
+    OverFieldLimit { row: RaggedRow },
+    #[error("{row}, but its side has {}: {SPACED_QUOTE}.", row.width)]
+    SpaceBeforeQuote { row: RaggedRow },
+    #[error(
+        "{row}, but the first rows have {} and then only delimiters. If those start fields without \
+         names, give {}fields {}; otherwise correct the row.",
+        row.width,
+        row.role.flag_prefix(),
+        row.width + trailing
+    )]
+    UnnamedField { row: RaggedRow, trailing: usize },
+    #[error(
+        "{row}, but its side has {}. Correct the row, or give {}trailing-delimiter if a delimiter \
+         at a row's end starts no field.",
+        row.width,
+        row.role.flag_prefix()
+    )]
+    TrailingDelimiter { row: RaggedRow },
+    #[error(
+        "{row}, but its side has {}. Quote fields that hold the delimiter, give {}fields N to set \
+         the width (the last field takes the rest of the row), or give --bad-rows skip to count \
+         and drop such rows.",
+        row.width,
+        row.role.flag_prefix()
+    )]
+    TooManyFields { row: RaggedRow },
+
+    #[error(
+        "the delimiter could be {}. Name it, as in {flag}delimiter {}, or pass over title rows \
+         with {flag}skip-rows N.",
+        candidates.iter().map(Delimiter::to_string).collect::<Vec<_>>().join(" or "),
+        candidates[0],
+        flag = role.flag_prefix()
+    )]
+    AmbiguousDelimiter { candidates: Vec<Delimiter>, role: Role },
+    #[error(
+        "the row {row} seems to be delimited by {found}, but the first rows gave the delimiter \
+         {detected}. Correct the row, or name the right one with {flag}delimiter: {flag}delimiter \
+         {detected} reads the row as it stands.",
+        flag = role.flag_prefix()
+    )]
+    OtherDelimiter { row: String, found: Delimiter, detected: Delimiter, role: Role },
+    #[error(
+        "the first rows each end in one tab, which Hadoop adds and which is dropped, but this row \
+         does not: {row}. If tabs separate the fields, give --delimiter tab; otherwise correct the \
+         row."
+    )]
+    MissingHadoopTab { row: String },
+    #[error(
+        "the quote that opens {field} is closed {} later in the middle of a field, which would \
+         merge rows. Correct the quotes, or give --no-quotes if they are ordinary text.",
+        plural(*lines, "line")
+    )]
+    StrayQuotes { field: String, lines: usize },
+    #[error(
+        "the field {field} holds a quoted newline, and Hadoop Streaming cuts rows at every LF and \
+         CR. Remove the line breaks, join this file in a pipe, or give --no-quotes if quotes are \
+         ordinary text here."
+    )]
+    NewlineInTaskInput { field: String },
+    #[error(
+        "the field {field} holds a quoted newline or a CR, at which Hadoop Streaming would cut the \
+         output row. Remove it, leave the field out with --append or --select, or join in a pipe."
+    )]
+    LineBreakInTaskOutput { field: String },
+    #[error("the chosen fields add up to more than 1 GiB; choose each field fewer times")]
+    ProjectionTooLarge,
+}
+
+impl RowError {
+    /// A [`RowError::OtherDelimiter`] for `row`.
+    #[cold]
+    pub fn other_delimiter(row: &[u8], found: Delimiter, detected: Delimiter, role: Role) -> Self {
+        Self::OtherDelimiter { row: excerpt(row), found, detected, role }
+    }
+
+    /// Attaches the row's file and line.
+    #[cold]
+    pub fn at(self, place: String) -> anyhow::Error {
+        anyhow::Error::new(self).context(place)
+    }
+}
+
+/// A row whose number of fields does not fit its table.
+#[derive(Debug, thiserror::Error)]
+#[error("the row {text} has {} (delimiter: {delimiter})", plural(*fields, "field"))]
+pub(crate) struct RaggedRow {
+    /// An [`excerpt`] of the row.
+    pub text: String,
+    /// The number of fields in the row.
+    pub fields: usize,
+    /// The number of fields in the table.
+    pub width: usize,
+    /// The delimiter by which the fields were counted.
+    pub delimiter: Delimiter,
+    /// The table's role, which decides how the message spells options.
+    pub role: Role,
+}
