@@ -17,10 +17,8 @@ use crate::format::seqfile::{Compression, DEFAULT_INDEX_INTERVAL, Writable};
 use crate::fs::{Location, Staging};
 use crate::hints::{about_stored_keys, about_text};
 use crate::join::{Context, Count, Fields, Resources};
-use crate::mapfile;
-use crate::mapfile::{Closest, Searcher, Storage, Style};
-use crate::source::Source;
-use crate::source::{FileSource, TableFiles};
+use crate::mapfile::{self, Closest, Output, Searcher, Storage, Style};
+use crate::source::{FileSource, Source, TableFiles};
 use crate::streaming::Reporter;
 
 const NAME: &str = "mrjoin mapfile";
@@ -235,28 +233,23 @@ fn build(input: &Path, folder: &Path, given: &Given) -> Result<()> {
     Ok(())
 }
 
-fn get(
-    folder: &Path,
-    matches: &ArgMatches,
-    given: &Given,
-    print: &mut mapfile::Print,
-) -> Result<()> {
+fn get(folder: &Path, matches: &ArgMatches, given: &Given, print: &mut Output) -> Result<()> {
     let closest = given.parsed("closest", |side| {
         choice(side, &[("before", Closest::Before), ("after", Closest::After)])
     })?;
     let memory = given.parsed("memory", parse_size)?.unwrap_or(128 << 20);
-    let mut query =
+    let mut searcher =
         Searcher::open(folder, given.index_every()?, memory as usize, style(given), closest)?;
     if given.has("from") || given.has("to") {
-        return query.range(given.get("from"), given.get("to"), print);
+        return searcher.range(given.get("from"), given.get("to"), print);
     }
     match matches.get_many::<OsString>("KEY") {
-        Some(mut keys) => keys.try_for_each(|key| query.ask(key.as_bytes(), print))?,
-        None => query.ask_lines(Location::Stdin.open()?, print)?,
+        Some(mut keys) => keys.try_for_each(|key| searcher.request(key.as_bytes(), print))?,
+        None => searcher.request_lines(Location::Stdin.open()?, print)?,
     }
-    query.flush(print)?;
-    if query.absent > 0 {
-        say(NAME, &format!("{} found nothing", plural(query.absent, "key")));
+    searcher.flush(print)?;
+    if searcher.absent > 0 {
+        say(NAME, &format!("{} found nothing", plural(searcher.absent, "key")));
     }
     Ok(())
 }

@@ -2,17 +2,16 @@
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::Storage;
+use super::storage::Storage;
 use crate::base::{Side, excerpt, ordered, usage};
 use crate::format::seqfile::{Header, Writable};
 use crate::fs::Staging;
 use crate::join::{Batch, BatchDecoder, Context, Count, Counts, Fields, JoinSpec};
 use crate::sort::{ByteOrder, Sorter};
-use crate::source::Source;
-use crate::source::{FileSource, describe};
+use crate::source::{FileSource, Source, describe};
 
 /// Sorting in larger pieces is no faster.
-const MOST_MEMORY: u64 = 1 << 30;
+const MAX_MEMORY: u64 = 1 << 30;
 
 pub struct Text<'a> {
     pub source: FileSource,
@@ -32,7 +31,7 @@ pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) 
     let (key_field, dialect) = (fields.key[0], fields.schema.dialect);
     let decoder =
         BatchDecoder::of_fields(spec, &fields, fields.output.concat(), context).without_keys();
-    let mut sorter = Sorter::new(&ByteOrder, context.memory.min(MOST_MEMORY) as usize);
+    let mut sorter = Sorter::new(&ByteOrder, context.memory.min(MAX_MEMORY) as usize);
     let mut counts = Counts::default();
     ordered::run(
         context.threads,

@@ -5,33 +5,36 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Print, Style, check_not_cut, relieve, require_map_folders, sequence_files};
+use super::files::{
+    open_sequence_file, require_map_folders, require_not_truncated, sequence_files,
+};
+use super::print::{Output, Style, flush_if_full};
 use crate::base::{printable, printable_path};
 use crate::format::seqfile::{DATA, INDEX, IndexWriter, Reader, Writable};
 use crate::fs::{Location, Staging};
 use crate::source::local_map_folders;
 
-pub fn cat(path: &Path, style: Style, print: &mut Print) -> Result<()> {
+pub fn cat(path: &Path, style: Style, print: &mut Output) -> Result<()> {
     let mut text = Vec::new();
     let mut scan = |file: &Location| {
-        let mut reader = Reader::new(&file.to_string(), file.open()?)?;
+        let mut reader = open_sequence_file(file)?;
         let kinds = reader.header.kinds;
         while reader.advance()? {
             let (key, value) = reader.record()?;
             style.print(kinds, key, value, &mut text)?;
-            relieve(&mut text, print)?;
+            flush_if_full(&mut text, print)?;
         }
         Ok(())
     };
     // What comes before a damaged place is still worth having.
     let scanned: Result<()> = sequence_files(path)?.iter().try_for_each(&mut scan);
-    print(&text).and(scanned).and_then(|()| check_not_cut(path))
+    print(&text).and(scanned).and_then(|()| require_not_truncated(path))
 }
 
-pub fn info(path: &Path, print: &mut Print) -> Result<()> {
+pub fn info(path: &Path, print: &mut Output) -> Result<()> {
     let is_map = local_map_folders(path)?.is_some();
     for (number, file) in sequence_files(path)?.iter().enumerate() {
-        let mut reader = Reader::new(&file.to_string(), file.open()?)?;
+        let mut reader = open_sequence_file(file)?;
         let header = reader.header.clone();
         let mut report = String::from(if number > 0 { "\n" } else { "" });
         let mut line = |name: &str, value: &dyn std::fmt::Display| {
@@ -68,7 +71,7 @@ pub fn info(path: &Path, print: &mut Print) -> Result<()> {
         }
         print(report.as_bytes())?;
     }
-    check_not_cut(path)
+    require_not_truncated(path)
 }
 
 fn count_records(path: &Path) -> Result<u64> {
@@ -81,7 +84,7 @@ fn count_records(path: &Path) -> Result<u64> {
 
 /// Writes each index anew from its data. The old one stays until the new one is whole.
 pub fn fix(path: &Path, interval: u64) -> Result<()> {
-    check_not_cut(path)?;
+    require_not_truncated(path)?;
     for folder in require_map_folders(path)? {
         let mut data = Reader::open(&folder.join(DATA))?;
         let name = printable_path(&folder);

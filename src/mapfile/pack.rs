@@ -8,9 +8,10 @@ use std::path::{Component, Path};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Storage, check_not_cut, sequence_files};
+use super::files::{open_sequence_file, require_not_truncated, sequence_files};
+use super::storage::Storage;
 use crate::base::{excerpt, printable_path};
-use crate::format::seqfile::{Header, MAX_RECORD_BYTES, Reader, Writable};
+use crate::format::seqfile::{Header, MAX_RECORD_BYTES, Writable};
 use crate::fs::{Staging, Unchanged};
 
 /// Stores every file below `folder` under its path from there. Returns their number.
@@ -58,13 +59,13 @@ fn collect_names(root: &Path, below: &Path, names: &mut Vec<Vec<u8>>) -> Result<
 
 /// Writes each record as a file in a new folder. Returns their number.
 pub fn unpack(path: &Path, destination: &Path) -> Result<usize> {
-    check_not_cut(path)?;
+    require_not_truncated(path)?;
     let files = sequence_files(path)?;
     // The folder is new and gets no links, so a plain relative name cannot lead out of it.
     let staging = Staging::new(destination)?;
     let mut count = 0;
     for file in files {
-        let mut reader = Reader::new(&file.to_string(), file.open()?)?;
+        let mut reader = open_sequence_file(&file)?;
         ensure!(
             reader.header.kinds.iter().all(|kind| matches!(kind, Writable::Text | Writable::Bytes)),
             "{file} does not hold files: its keys and values must be Text or BytesWritable"

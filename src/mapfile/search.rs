@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::{Print, Style, relieve, require_map_folders};
+use super::files::require_map_folders;
+use super::print::{Output, Style, flush_if_full};
 use crate::base::{Piece, excerpt};
 use crate::format::seqfile::{LookupResults, MapFile};
 use crate::format::text::BOM;
@@ -60,7 +61,7 @@ impl Searcher {
     }
 
     /// Asks for a key. Its records are printed in turn, at the latest by [`Searcher::flush`].
-    pub fn ask(&mut self, text: &[u8], print: &mut Print) -> Result<()> {
+    pub fn request(&mut self, text: &[u8], print: &mut Output) -> Result<()> {
         let mut scratch = [0; 8];
         let key = self.parse(text, &mut scratch)?;
         match self.closest {
@@ -75,14 +76,14 @@ impl Searcher {
     }
 
     /// Asks for each line that is not blank.
-    pub fn ask_lines(&mut self, input: impl Read, print: &mut Print) -> Result<()> {
+    pub fn request_lines(&mut self, input: impl Read, print: &mut Output) -> Result<()> {
         let (mut lines, mut number) = (Lines::new(input, None), 0);
         while let Some((line, _)) = lines.next_line()? {
             number += 1;
             let line = line.strip_prefix(BOM).filter(|_| number == 1).unwrap_or(line);
             if !line.is_empty() {
                 self.parse(line, &mut [0; 8]).with_context(|| format!("stdin, line {number}"))?;
-                self.ask(line, print)?;
+                self.request(line, print)?;
             }
         }
         Ok(())
@@ -99,7 +100,7 @@ impl Searcher {
         Ok(if side == Closest::Before { keys.max() } else { keys.min() })
     }
 
-    pub fn flush(&mut self, print: &mut Print) -> Result<()> {
+    pub fn flush(&mut self, print: &mut Output) -> Result<()> {
         let Self { map, style, probes, results, .. } = self;
         probes.seal();
         let mut text = Vec::new();
@@ -110,12 +111,12 @@ impl Searcher {
         })?;
         results.seal(probes.keys().len());
         text.clear();
-        for asker in 0..probes.requests() {
-            match probes.position(asker).filter(|&probe| results.has(probe)) {
+        for request in 0..probes.requests() {
+            match probes.position(request).filter(|&probe| results.has(probe)) {
                 None => self.absent += 1,
                 Some(probe) => results.for_each(probe, |record| {
                     text.extend_from_slice(record.bytes());
-                    relieve(&mut text, print)
+                    flush_if_full(&mut text, print)
                 })?,
             }
         }
@@ -125,7 +126,7 @@ impl Searcher {
     }
 
     /// Prints the records from `from` to `to`, both included, in the order of their keys.
-    pub fn range(&self, from: Option<&[u8]>, to: Option<&[u8]>, print: &mut Print) -> Result<()> {
+    pub fn range(&self, from: Option<&[u8]>, to: Option<&[u8]>, print: &mut Output) -> Result<()> {
         let parse = |text: Option<&[u8]>| {
             text.map(|text| self.parse(text, &mut [0; 8]).map(Vec::from)).transpose()
         };
@@ -146,7 +147,7 @@ impl Searcher {
         {
             let (key, value) = searches[least].reader.record()?;
             self.style.print(self.map.header.kinds, key, value, &mut text)?;
-            relieve(&mut text, print)?;
+            flush_if_full(&mut text, print)?;
             if !searches[least].advance()? {
                 searches.remove(least);
             }
