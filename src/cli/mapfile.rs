@@ -5,13 +5,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::{Arg, ArgMatches, Command, value_parser};
 
 use super::console::{Stdout, exit, say};
 use super::flags::{Flag, Given, choice};
 use super::options::{INDEX_EVERY, resource_flags, resources_of, table_flags};
-use crate::base::{Side, clean_up_on_signals, parse_count, parse_size, plural};
+use crate::base::{Side, clean_up_on_signals, parse_count, parse_size, plural, usage};
 use crate::codec::Codec;
 use crate::format::seqfile::{Compression, DEFAULT_INDEX_INTERVAL, Writable};
 use crate::fs::{Location, Staging};
@@ -164,6 +164,9 @@ fn run(words: &[OsString]) -> Result<()> {
 }
 
 fn style(given: &Given) -> Style {
+    if given.has("values") && given.has("raw") {
+        say(NAME, "--raw has no effect with --values, which prints raw bytes already");
+    }
     match (given.has("values"), given.has("raw")) {
         (true, _) => Style::Values,
         (_, true) => Style::Raw,
@@ -187,8 +190,16 @@ fn storage(given: &Given) -> Result<Storage> {
             .filter(|&size| size <= 16 << 20)
             .context("the limit is 16m")
     })?;
+    let compression = compression.unwrap_or(codec.map_or(Compression::None, Compression::Block));
+    ensure!(
+        codec.is_none() || compression != Compression::None,
+        usage("--codec asks for compression, and --compression none for none. Drop one of them.")
+    );
+    if block_bytes.is_some() && !matches!(compression, Compression::Block(_)) {
+        say(NAME, "--block-size has no effect without --compression block");
+    }
     Ok(Storage {
-        compression: compression.unwrap_or(codec.map_or(Compression::None, Compression::Block)),
+        compression,
         index_interval: interval.map_or(DEFAULT_INDEX_INTERVAL, |interval| interval as u64),
         block_bytes,
     })
@@ -237,10 +248,16 @@ fn get(folder: &Path, matches: &ArgMatches, given: &Given, print: &mut Output) -
     let closest = given.parsed("closest", |side| {
         choice(side, &[("before", Closest::Before), ("after", Closest::After)])
     })?;
+    let range_flag = ["from", "to"].into_iter().find(|name| given.has(name));
+    if let (Some(_), Some(name)) = (closest, range_flag) {
+        let message =
+            format!("--closest is for single keys, and --{name} for a range. Drop one of them.");
+        return Err(usage(message));
+    }
     let memory = given.parsed("memory", parse_size)?.unwrap_or(128 << 20);
     let mut searcher =
         Searcher::open(folder, given.index_every()?, memory as usize, style(given), closest)?;
-    if given.has("from") || given.has("to") {
+    if range_flag.is_some() {
         return searcher.range(given.get("from"), given.get("to"), print);
     }
     match matches.get_many::<OsString>("KEY") {

@@ -71,6 +71,44 @@ fn closest_keys_and_ranges() {
 }
 
 #[test]
+fn options_that_contradict_each_other_are_refused() {
+    let sandbox = built("", "a,1 / c,2", "");
+    for (command, options) in [
+        ("build R N --compression none --codec zstd", ["--compression none", "--codec"]),
+        ("pack M N --codec zlib --compression none", ["--compression none", "--codec"]),
+        ("get M --closest before --from b", ["--closest", "--from"]),
+        ("get M --closest after --to b", ["--closest", "--to"]),
+    ] {
+        sandbox.run(&format!("mrjoin mapfile {command}")).fails(2, &options);
+    }
+    sandbox.run("ls -A").gives("L / M / R");
+}
+
+#[test]
+fn an_option_without_effect_is_named() {
+    let sandbox = built("", "a,1", "");
+    let run = |command: &str| sandbox.run(&format!("rm -rf N; mrjoin mapfile {command}"));
+    for (command, option, output) in [
+        ("build R N --block-size 1k", "--block-size", ""),
+        ("build R N --block-size 1k --compression record --codec lz4", "--block-size", ""),
+        ("pack M N --block-size 1k --compression none", "--block-size", ""),
+        ("get M a --raw --values", "--raw", "1"),
+        ("cat M --raw --values", "--raw", "1"),
+    ] {
+        let outcome = run(command);
+        assert_eq!(outcome.says(&[&format!("{option} has no effect")]).text(), output);
+    }
+    for command in [
+        "build R N --block-size 1k --codec lz4",
+        "build R N --block-size 1k --compression block",
+        "get M a --raw",
+        "cat M --values",
+    ] {
+        assert!(!run(command).succeeds().messages().contains("has no effect"), "{command}");
+    }
+}
+
+#[test]
 fn a_build_that_fails_leaves_nothing_and_replaces_nothing() {
     let sandbox = built("", "1,a / x,b", "");
     sandbox
