@@ -9,13 +9,14 @@ use crate::fs::{Location, refuse_shared_streams};
 use crate::join::Context;
 use crate::schema::{Schema, TableSpec};
 use crate::sort::{ByteOrder, Sorter};
-use crate::source::Source;
-use crate::source::{FileSource, TableFiles};
+use crate::source::{FileSource, Source, TableFiles};
 
-const MOST_SHOWN: usize = 10;
+const MAX_DIFFERENCES: usize = 10;
 
+/// How two results differ. Each pair of numbers is for the first result and the second.
 #[derive(Debug, Default)]
 pub struct Comparison {
+    /// The number of rows in each result.
     pub rows: [u64; 2],
     /// How many rows each has that the other lacks.
     pub extra: [u64; 2],
@@ -23,7 +24,8 @@ pub struct Comparison {
     pub differences: Vec<(Vec<u8>, [u64; 2])>,
 }
 
-/// Also returns whether lines stand in for rows, because the delimiter is in doubt.
+/// Opens a result. If its delimiter cannot be detected, it is read as plain lines, and the flag is
+/// true.
 fn open(files: &TableFiles, table: &TableSpec, context: &Context) -> Result<(FileSource, bool)> {
     let open = |table: &TableSpec| FileSource::open(files, table, context.block_bytes);
     // The delimiter only shows where quotes open, so it matters only if a line leaves one open.
@@ -36,9 +38,12 @@ fn open(files: &TableFiles, table: &TableSpec, context: &Context) -> Result<(Fil
     }
 }
 
-/// Gives `visit` each row as it is written, with the number of its result. Parts have no header,
-/// so a file's is passed over if it has the names that the other result's manifest gives. That
-/// also stands in for a delimiter.
+/// Calls `visit` with the number of a result and each of its rows as written. Returns the row
+/// counts.
+///
+/// A folder of parts has its names in a manifest and no header. So a file's first row is skipped if
+/// it has the names that the other result's manifest gives. That manifest also supplies the
+/// delimiter, unless an option does.
 fn read_rows(
     files: &[TableFiles; 2],
     table: &TableSpec,
@@ -58,7 +63,7 @@ fn read_rows(
     let names = sources.each_ref().map(|(source, _)| source.schema().names.clone());
     let rules = RowRules { scanner: context.scanner, ..RowRules::default() };
     let mut counts = [0; 2];
-    for (number, (mut source, is_in_doubt)) in sources.into_iter().enumerate() {
+    for (number, (mut source, reads_lines)) in sources.into_iter().enumerate() {
         let schema = Schema { width: 1, rest: true, ..source.schema().clone() };
         let (mut file, mut header) = (None, None);
         let (mut block, mut index) = (Block::default(), RowIndex::default());
@@ -70,7 +75,7 @@ fn read_rows(
             let rows = index.rows(&block);
             for row in (0..rows.len()).map(|row| rows.field(row, 0).bytes()) {
                 ensure!(
-                    !is_in_doubt || memchr::memchr_iter(b'"', row).count().is_multiple_of(2),
+                    !reads_lines || memchr::memchr_iter(b'"', row).count().is_multiple_of(2),
                     "{}: a line leaves a quote open, and the delimiter is in doubt. Give --delimiter.",
                     files[number].path
                 );
@@ -84,7 +89,10 @@ fn read_rows(
     Ok(counts)
 }
 
-/// Equal sums of 128-bit hashes show that the rows are equal. Only a sort shows which differ.
+/// Compares the results at `paths`, whatever the order of their rows.
+///
+/// Equal sums of 128-bit row hashes show that the results are equal. If the sums differ, or a
+/// result can be read only once, a sort finds the rows that differ.
 pub fn compare(paths: [&Location; 2], table: &TableSpec, context: &Context) -> Result<Comparison> {
     let files = [
         TableFiles::list(paths[0], table.recursive)?,
@@ -105,21 +113,21 @@ pub fn compare(paths: [&Location; 2], table: &TableSpec, context: &Context) -> R
     let rows = read_rows(&files, table, context, |number, row| sorter.push(row, &[number as u8]))?;
     let mut comparison = Comparison { rows, ..Comparison::default() };
     let (mut row, mut counts) = (Vec::new(), [0u64; 2]);
-    let mut settle = |row: &[u8], [a, b]: [u64; 2]| {
+    let mut tally = |row: &[u8], [a, b]: [u64; 2]| {
         comparison.extra =
             [comparison.extra[0] + a.saturating_sub(b), comparison.extra[1] + b.saturating_sub(a)];
-        if a != b && comparison.differences.len() < MOST_SHOWN {
+        if a != b && comparison.differences.len() < MAX_DIFFERENCES {
             comparison.differences.push((row.into(), [a, b]));
         }
     };
     sorter.finish(|record| {
         if record.key != row {
-            settle(&row, std::mem::take(&mut counts));
+            tally(&row, std::mem::take(&mut counts));
             record.key.clone_into(&mut row);
         }
         counts[usize::from(record.value[0])] += 1;
         Ok(())
     })?;
-    settle(&row, counts);
+    tally(&row, counts);
     Ok(comparison)
 }

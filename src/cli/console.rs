@@ -13,8 +13,8 @@ use crate::hints::about_empty_rows;
 use crate::join::EMPTY_ROWS;
 use crate::streaming::Reporter;
 
-/// Writes a message to stderr. No line of it starts with text of the message's own, so that
-/// data in it cannot pass for a `reporter:` line.
+/// Writes a message to stderr. Each line starts with the command's name or an indent, so that data
+/// in the message cannot pass for a `reporter:` line.
 pub fn say(command: &str, message: &str) {
     let lines: Vec<_> =
         message.trim_end().split('\n').map(|line| printable(line.as_bytes())).collect();
@@ -25,13 +25,13 @@ pub fn say(command: &str, message: &str) {
 pub struct Stdout(File);
 
 impl Stdout {
-    /// Opens stdout.
+    /// Opens stdout, and enlarges its buffer if it is a pipe.
     pub fn new() -> Result<Self> {
         widen_pipe(io::stdout());
         Ok(Self(io::stdout().as_fd().try_clone_to_owned().context("cannot use stdout")?.into()))
     }
 
-    /// Writes all of `bytes`.
+    /// Writes all of `bytes`. A broken pipe becomes [`Error::Closed`].
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         match (&self.0).write_all(bytes) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Error::Closed.into()),
@@ -63,7 +63,7 @@ pub fn exit(command: &str, result: Result<()>) -> ExitCode {
     ExitCode::from(status)
 }
 
-/// Writes the counters, or on a terminal a summary, and then the closing lines.
+/// Writes the counters, or on a terminal a summary of them, and then the hints.
 pub fn conclude(command: &str, reporter: &Reporter, hints: &[String]) {
     reporter.flush();
     if reporter.is_terminal() {
@@ -78,7 +78,7 @@ pub fn conclude(command: &str, reporter: &Reporter, hints: &[String]) {
     advise(command, reporter, hints);
 }
 
-/// Writes the closing lines.
+/// Writes `hints`, and one more if rows of nothing but delimiters were kept.
 pub fn advise(command: &str, reporter: &Reporter, hints: &[String]) {
     hints.iter().for_each(|hint| say(command, hint));
     if let empty @ 1.. = reporter.total(EMPTY_ROWS) {

@@ -1,4 +1,5 @@
-//! The canteen lesson: one join by every strategy, and the check that they agree.
+//! `mrjoin demo`: joins a canteen's orders to its menu by every strategy, and checks that they
+//! agree.
 
 use std::fmt::Write;
 use std::process::Command;
@@ -10,7 +11,7 @@ use crate::base::grouped;
 use crate::fs::Scratch;
 
 const ORDERS: u64 = 500_000;
-/// Coffee comes last, and is left off the menu.
+/// Each item's name, category, price and counter. Coffee comes last, and is left off the menu.
 const ITEMS: [(&str, &str, u32, char); 8] = [
     ("chai", "drink", 15, 'A'),
     ("lassi", "drink", 25, 'A'),
@@ -22,16 +23,17 @@ const ITEMS: [(&str, &str, u32, char); 8] = [
     ("coffee", "drink", 20, 'A'),
 ];
 
+/// The orders and the menu as CSV. They are the same on every run.
 fn canteen() -> Result<(String, String)> {
     let (mut orders, mut menu) = (
         String::from("id,student,time,item,price\n"),
         String::from("item,category,price,counter\n"),
     );
     for id in 1..=ORDERS {
-        let mut luck = xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes());
+        let mut random = xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes());
         let [student, day, hour, minute, item] = [2000, 30, 13, 60, 8].map(|choices| {
-            luck /= choices;
-            luck % choices
+            random /= choices;
+            random % choices
         });
         let (item, _, price, _) = ITEMS[item as usize];
         writeln!(
@@ -47,7 +49,8 @@ fn canteen() -> Result<(String, String)> {
     Ok((orders, menu))
 }
 
-/// Runs this executable as a user would, so that every command shown is one that works.
+/// Runs the demo. It calls this executable as a user would, so that every command shown is one that
+/// works.
 pub fn run(print: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
     let scratch = Scratch::new()?;
     let (orders, menu) = canteen()?;
@@ -66,13 +69,13 @@ pub fn run(print: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
             .args(arguments.split(' '))
             .current_dir(scratch.path(""))
             .output()?;
-        let (time, said) = (start.elapsed(), String::from_utf8_lossy(&outcome.stderr));
+        let (time, stderr) = (start.elapsed(), String::from_utf8_lossy(&outcome.stderr));
         ensure!(
             outcome.status.success(),
-            "`mrjoin {arguments}` failed: {said}{}",
+            "`mrjoin {arguments}` failed: {stderr}{}",
             String::from_utf8_lossy(&outcome.stdout)
         );
-        let counters = said
+        let counters = stderr
             .lines()
             .filter_map(|line| line.strip_prefix("reporter:counter:Join,")?.split_once(','));
         let counters = counters.filter(|(name, _)| {

@@ -11,6 +11,8 @@ use clap_complete::Shell;
 use super::{commands, join_map, join_merge, join_reduce, join_tag, stream_run};
 use crate::fs::Staging;
 
+/// Writes the pages to `man1` and the completions to `completions`, in the new folder that
+/// `matches` names.
 pub fn write(matches: &ArgMatches) -> Result<()> {
     let folder = Path::new(matches.get_one::<OsString>("FOLDER").context("a folder")?);
     let staging = Staging::new(folder)?;
@@ -25,7 +27,7 @@ pub fn write(matches: &ArgMatches) -> Result<()> {
         }
         clap_mangen::generate_to(command, &pages)?;
     }
-    // Its options are Hadoop's, which clap cannot describe.
+    // The options of `stream-run` are Hadoop's, which clap cannot describe.
     let runner = Command::new("stream-run")
         .about("Hadoop Streaming on one machine")
         .long_about(stream_run::HELP);

@@ -1,4 +1,4 @@
-//! `mapfile`: Hadoop's MapFiles and SequenceFiles.
+//! The command line of `mrjoin mapfile`, for Hadoop's MapFiles and SequenceFiles.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -64,66 +64,68 @@ const GET: [Flag; 5] = [
     Flag::value("memory", "SIZE", "For the index and unpacked blocks [default: 128m]"),
 ];
 
-struct Verb {
+/// A subcommand such as `build`, with the names of the paths that it requires.
+struct Subcommand {
     name: &'static str,
     about: &'static str,
     paths: &'static [&'static str],
     options: Vec<Flag>,
 }
 
-fn verbs() -> [Verb; 7] {
+fn subcommands() -> [Subcommand; 7] {
     let text =
         table_flags(&[]).into_iter().filter(|flag| flag.name != "key").chain(resource_flags());
-    let verb = |name, about, paths, options| Verb { name, about, paths, options };
+    let sub = |name, about, paths, options| Subcommand { name, about, paths, options };
     [
-        verb(
+        sub(
             "build",
             "Sort delimited text (a file, a folder, or - for stdin) into a new MapFile",
             &["INPUT", "DIR"],
             BUILD.into_iter().chain(STORAGE).chain(text).collect(),
         ),
-        verb(
+        sub(
             "get",
             "Print every value of each key, given as arguments or as lines on stdin",
             &["DIR"],
             [&GET[..], &STYLE].concat(),
         ),
-        verb(
+        sub(
             "cat",
             "Print a MapFile, its index or any SequenceFile, as `hadoop fs -text` does",
             &["PATH"],
             STYLE.into(),
         ),
-        verb("info", "Describe a MapFile or a SequenceFile", &["PATH"], Vec::new()),
-        verb(
+        sub("info", "Describe a MapFile or a SequenceFile", &["PATH"], Vec::new()),
+        sub(
             "pack",
             "Store the files below a folder in a new MapFile, by name",
             &["FOLDER", "DIR"],
             STORAGE.into(),
         ),
-        verb(
+        sub(
             "unpack",
             "Write a MapFile's records as files in a new folder",
             &["DIR", "FOLDER"],
             Vec::new(),
         ),
-        verb("fix", "Rebuild a MapFile's index from its data", &["DIR"], vec![INDEX_INTERVAL]),
+        sub("fix", "Rebuild a MapFile's index from its data", &["DIR"], vec![INDEX_INTERVAL]),
     ]
 }
 
+/// The clap definition of the command and its subcommands.
 pub fn command() -> Command {
     let word = |name| Arg::new(name).value_parser(value_parser!(OsString));
-    let subcommand = |verb: Verb| {
-        Command::new(verb.name)
-            .about(verb.about)
-            .args(verb.paths.iter().map(|&name| word(name).required(true)))
-            .args((verb.name == "get").then(|| {
+    let clap_command = |sub: Subcommand| {
+        Command::new(sub.name)
+            .about(sub.about)
+            .args(sub.paths.iter().map(|&name| word(name).required(true)))
+            .args((sub.name == "get").then(|| {
                 word("KEY")
                     .num_args(0..)
                     .allow_negative_numbers(true)
                     .conflicts_with_all(["from", "to"])
             }))
-            .args(verb.options.iter().flat_map(Flag::arguments))
+            .args(sub.options.iter().flat_map(Flag::arguments))
     };
     Command::new("mapfile")
         .bin_name(NAME)
@@ -131,10 +133,10 @@ pub fn command() -> Command {
         .about(ABOUT)
         .arg_required_else_help(true)
         .subcommand_required(true)
-        .subcommands(verbs().map(subcommand))
+        .subcommands(subcommands().map(clap_command))
 }
 
-/// `words` start with the command's name.
+/// Runs the command and returns its exit status. `words` start with the command's name.
 pub fn run_with(words: &[OsString]) -> ExitCode {
     exit(NAME, run(words))
 }
@@ -142,10 +144,10 @@ pub fn run_with(words: &[OsString]) -> ExitCode {
 fn run(words: &[OsString]) -> Result<()> {
     let matches = command().try_get_matches_from(words)?;
     let (name, matches) = matches.subcommand().context("a command is required")?;
-    let verb = verbs().into_iter().find(|verb| verb.name == name).context("a known command")?;
-    let given = Given::of_matches(matches, &verb.options)?;
+    let sub = subcommands().into_iter().find(|sub| sub.name == name).context("a known command")?;
+    let given = Given::of_matches(matches, &sub.options)?;
     let path = |number: usize| {
-        Path::new(matches.get_one::<OsString>(verb.paths[number]).expect("required"))
+        Path::new(matches.get_one::<OsString>(sub.paths[number]).expect("required"))
     };
     clean_up_on_signals()?;
     let stdout = Stdout::new()?;

@@ -15,7 +15,7 @@ use crate::task::TaskSpec;
 pub struct Properties(BTreeMap<String, Vec<u8>>);
 
 impl Properties {
-    /// Reads them all.
+    /// Collects every `mrjoin_*` variable of this process.
     pub fn from_environment() -> Self {
         let ours = |(name, value): (OsString, OsString)| {
             Some((name.to_str()?.strip_prefix("mrjoin_")?.to_owned(), value.into_vec()))
@@ -37,7 +37,8 @@ impl Properties {
         if step == 0 { String::new() } else { format!("step{}_", step + 1) }
     }
 
-    /// Removes and returns an option's values. A flag has none.
+    /// Removes and returns the values of the option `name`, a form of `flag`, in step number
+    /// `step`. A switch that is on has an empty list.
     pub fn take(&mut self, step: usize, flag: &Flag, name: &str) -> Result<Option<Vec<Vec<u8>>>> {
         let Some(value) = self.0.remove(&(Self::prefix(step) + &variable_name(name))) else {
             return Ok(None);

@@ -1,4 +1,4 @@
-//! What separates fields.
+//! Delimiters, and their spelling in options and messages.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::printable;
 
-/// What stands between the fields of a row.
+/// The separator between the fields of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Delimiter {
@@ -15,12 +15,14 @@ pub enum Delimiter {
     Byte(u8),
     /// Runs of spaces and tabs.
     Whitespace,
-    /// Every row is one field.
+    /// No separator: every row is one field.
     Absent,
 }
 
 impl Delimiter {
+    /// The delimiter of TSV, and Hadoop's default.
     pub const TAB: Self = Self::Byte(b'\t');
+    /// Hive's default delimiter, `\x01`.
     pub const HIVE: Self = Self::Byte(1);
 
     /// The bytes that can be detected as a delimiter.
@@ -56,11 +58,12 @@ impl Delimiter {
         match self {
             Self::Byte(byte) => byte,
             Self::Whitespace => b' ',
-            // Never written; as a byte to look for, it finds nothing new.
+            // This is never written. Where it is searched for, it finds only the ends of rows.
             Self::Absent => b'\n',
         }
     }
 
+    /// Whether `byte` ends a field under this delimiter.
     #[inline]
     pub fn is(self, byte: u8) -> bool {
         byte == self.written() || (self == Self::Whitespace && byte == b'\t')

@@ -1,4 +1,4 @@
-//! How fields are separated and quoted.
+//! Dialects, and the reading and writing of quoted fields.
 
 use std::borrow::Cow;
 
@@ -11,26 +11,29 @@ use crate::base::{Buffer, excerpt};
 /// The syntax of a table's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Dialect {
+    /// The separator between fields.
     pub delimiter: Delimiter,
     /// Whether a quote at the start of a field opens it, as in RFC 4180.
     pub quotes: bool,
 }
 
 impl Dialect {
+    /// Commas, with quotes as in RFC 4180.
     pub const CSV: Self = Self { delimiter: Delimiter::Byte(b','), quotes: true };
 
-    /// Hive's text has no quoting, whatever was asked for.
+    /// A dialect that has quotes if `quotes` asks for them. Hive's delimiter never has any.
     pub fn new(delimiter: Delimiter, quotes: bool) -> Self {
         Self { delimiter, quotes: quotes && delimiter != Delimiter::HIVE }
     }
 
-    /// What stands between the quotes, if `field` is exactly one quoted string.
+    /// The text between the quotes, if `field` is exactly one quoted string.
     pub fn quoted_part(self, field: &[u8]) -> Option<&[u8]> {
         let whole = self.quotes && field.first() == Some(&b'"');
         (whole && closing_quote(field, 0)? == field.len() - 1).then(|| &field[1..field.len() - 1])
     }
 
-    /// A field's text. One with more behind its closing quote is taken as it stands.
+    /// A field's value, without its quotes and with doubled quotes undone. A field with text after
+    /// its closing quote is taken as it stands.
     pub fn value(self, field: &[u8]) -> Cow<'_, [u8]> {
         match self.quoted_part(field) {
             Some(inner) if inner.contains(&b'"') => {
@@ -41,12 +44,13 @@ impl Dialect {
         }
     }
 
-    /// Appends `value` so that it reads back as one field.
+    /// Appends `value` so that it reads back as one field. It gets quotes if it needs them or
+    /// `prefer_quotes` is set. Fails if it needs quotes and the dialect has none.
     pub fn write(self, value: &[u8], prefer_quotes: bool, out: &mut Buffer) -> Result<()> {
-        let splits = memchr3(self.delimiter.written(), b'\n', b'\r', value).is_some()
+        let needs_quotes = memchr3(self.delimiter.written(), b'\n', b'\r', value).is_some()
             || (self.delimiter == Delimiter::Whitespace
                 && (value.is_empty() || value.contains(&b'\t')));
-        if self.quotes && (splits || prefer_quotes || value.first() == Some(&b'"')) {
+        if self.quotes && (needs_quotes || prefer_quotes || value.first() == Some(&b'"')) {
             out.push(b'"');
             for part in value.split_inclusive(|&byte| byte == b'"') {
                 out.extend(part);
@@ -55,7 +59,7 @@ impl Dialect {
                 }
             }
             out.push(b'"');
-        } else if splits {
+        } else if needs_quotes {
             bail!(
                 "the field {} would not stay one field in the output, which is delimited by {} \
                  and has no quotes; choose another --output-delimiter",
@@ -75,8 +79,8 @@ impl Dialect {
         })
     }
 
-    /// The quoted stretches of `text` from `from` on, which lies outside quotes: the places
-    /// of each opening quote and of its closing quote, if it has one.
+    /// The quoted spans of `text`, each as the offsets of its opening quote and of its closing
+    /// quote, if it has one. The search starts at `from`, which must lie outside quotes.
     pub fn quoted_stretches(
         self,
         text: &[u8],
@@ -115,8 +119,10 @@ impl Dialect {
         0
     }
 
-    /// An odd run of quotes in the middle of a field either closes it or is plain text, so
-    /// what follows is outside quotes. Finding one spares a pass over the whole block.
+    /// An offset near the end of `text` that is known to lie outside quotes.
+    ///
+    /// An odd run of quotes in the middle of a field either closes it or is plain text, so what
+    /// follows is outside quotes. Finding one saves a pass over the whole block.
     fn last_point_outside_quotes(self, text: &[u8]) -> usize {
         let mut end = if self.quotes { text.len() } else { 0 };
         let mut first_quote = text.len();
@@ -132,7 +138,7 @@ impl Dialect {
     }
 }
 
-/// The quote that closes the one at `open`, passing over doubled quotes.
+/// The offset of the quote that closes the one at `open`. Doubled quotes do not count.
 pub fn closing_quote(text: &[u8], open: usize) -> Option<usize> {
     let mut from = open + 1;
     loop {

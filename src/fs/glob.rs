@@ -27,7 +27,7 @@ pub fn is_hidden(name: &[u8]) -> bool {
     matches!(name, [b'_' | b'.', ..])
 }
 
-/// What matches `pattern` and is not hidden, in the order of the paths.
+/// The entries that match `pattern` and are not hidden, sorted by path.
 ///
 /// A folder that cannot be read is an error, since it may hold matches.
 pub fn expand(pattern: &Location) -> Result<Vec<Entry>> {
@@ -69,7 +69,8 @@ pub fn matches_glob(pattern: &str, at_any_depth: bool, path: &Path) -> bool {
     })
 }
 
-/// `pattern` in the glob crate's syntax, which has no braces: one for each choice among them.
+/// Translates `pattern` into the glob crate's syntax. That has no braces, so the result has one
+/// pattern for each combination of alternatives.
 fn translate(pattern: &str) -> Result<Vec<String>> {
     // For each open brace: what stands before it, and its finished alternatives.
     let mut open: Vec<(Vec<String>, Vec<String>)> = Vec::new();
@@ -82,7 +83,7 @@ fn translate(pattern: &str) -> Result<Vec<String>> {
                 append(&glob::Pattern::escape(&characters.next().unwrap_or('\\').to_string()))
             }
             ('[', _) if characters.next_if_eq(&'^').is_some() => append("[!"),
-            // Two stars are no more than one in Hadoop.
+            // In Hadoop, two stars mean the same as one.
             ('*', _) if characters.peek() == Some(&'*') => {}
             ('{', _) => {
                 open.push((std::mem::replace(&mut current, vec![String::new()]), Vec::new()))

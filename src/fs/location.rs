@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::fmt;
-
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -25,10 +24,12 @@ pub enum Location {
 }
 
 impl Location {
-    /// In front of a path, this means Hadoop's default file system and home folder.
+    /// The prefix for a path on Hadoop's default file system. A relative path starts at the home
+    /// folder there.
     pub const DEFAULT_SYSTEM: &str = "hadoop:";
 
-    /// A path as Hadoop's own commands would take it.
+    /// Reads a path as Hadoop's own commands do: one without a scheme is on the default file
+    /// system.
     pub fn on_hadoop(path: &str) -> Self {
         match Self::parse(path) {
             Self::Local(_) if !path.starts_with("file:") => {
@@ -38,7 +39,7 @@ impl Location {
         }
     }
 
-    /// The spelling for Hadoop's own commands.
+    /// This location as Hadoop's own commands need it spelled. Fails for stdin.
     pub fn for_hadoop(&self) -> Result<String> {
         match self {
             Self::Hadoop(uri) => Ok(uri.strip_prefix(Self::DEFAULT_SYSTEM).unwrap_or(uri).into()),

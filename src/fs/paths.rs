@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::glob::matches_glob;
 use super::location::Location;
 
-/// Hadoop's lists of paths: commas separate them, except inside a glob's braces.
+/// Splits one of Hadoop's lists of paths. Commas separate them, except inside a glob's braces.
 pub fn split_paths(list: &str) -> Vec<&str> {
     let mut depth = 0;
     let separates = |character| {
@@ -17,7 +17,7 @@ pub fn split_paths(list: &str) -> Vec<&str> {
     list.split(separates).filter(|path| !path.is_empty()).collect()
 }
 
-/// A local path or `file:` URI as Hadoop qualifies it, without following links.
+/// Makes a local path or `file:` URI absolute as Hadoop does, without following links.
 pub fn absolute(path: &str) -> Result<PathBuf> {
     match Location::parse(path) {
         remote @ Location::Hadoop(_) => {

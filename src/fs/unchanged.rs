@@ -1,4 +1,5 @@
-//! Files that must not change while they are read. One that is cut would just seem shorter.
+//! Detects files that change while they are read. A truncated file would otherwise just seem
+//! shorter.
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
@@ -9,7 +10,7 @@ use anyhow::{Result, bail};
 
 use crate::base::printable_path;
 
-/// What a message says of a file that has changed.
+/// The message about a file that has changed.
 pub const CHANGED: &str =
     "the file was changed while it was being read; run again once it is complete";
 
@@ -20,20 +21,21 @@ pub fn stamp_of(metadata: &Metadata) -> u64 {
     (nanoseconds as u64) ^ metadata.ino().rotate_left(32)
 }
 
-/// `None` for what has no size to go by, such as a pipe.
+/// A file's size and stamp. It is `None` for what has no size to go by, such as a pipe.
 type State = Option<(u64, u64)>;
 
 fn state(metadata: &Metadata) -> State {
     (metadata.is_file() && metadata.len() > 0).then(|| (metadata.len(), stamp_of(metadata)))
 }
 
-/// For a file that is read once, to its end.
+/// A reader of a file that fails at the end if the file has changed since it was opened.
 pub struct Unchanged {
     file: File,
     state: State,
 }
 
 impl Unchanged {
+    /// Notes the file's state. Fails if stdout is redirected to the same file.
     pub fn new(file: File) -> io::Result<Self> {
         let own = file.metadata()?;
         let is_own =
@@ -58,10 +60,12 @@ impl Read for Unchanged {
     }
 }
 
-/// For files that are opened many times, or read in pieces.
+/// The state of some files at one time. It guards files that are opened many times, or read in
+/// pieces.
 pub struct Snapshot(Vec<(PathBuf, State)>);
 
 impl Snapshot {
+    /// Notes the current state of the files at `paths`.
     pub fn of(paths: impl IntoIterator<Item = PathBuf>) -> Self {
         Self(paths.into_iter().map(|path| (path.clone(), Self::state_at(&path))).collect())
     }
@@ -70,6 +74,7 @@ impl Snapshot {
         state(&path.metadata().ok()?)
     }
 
+    /// Fails if any file has been written, replaced or removed since.
     pub fn require_unchanged(&self) -> Result<()> {
         match self.0.iter().find(|(path, state)| Self::state_at(path) != *state) {
             Some((path, _)) => bail!("{}: {CHANGED}", printable_path(path)),

@@ -1,4 +1,4 @@
-//! Closing lines about keys that nearly matched, or matched by accident.
+//! Hints about keys that nearly matched, or that matched by accident.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,11 +11,11 @@ use crate::format::text::BOM;
 use crate::join::{Count, Counts, Fields, JoinSpec, Misses, NULL_SPELLINGS, Outcome};
 use crate::schema::{FieldRef, KeyRules};
 
-/// The closing lines for a join of `spec`. A person at a terminal also sees some unmatched keys.
+/// All hints for a finished join. On a terminal they include some unmatched keys.
 pub fn about_join(spec: &JoinSpec, outcome: &Outcome, is_terminal: bool) -> Vec<String> {
     let Outcome { sides, counts, keys, .. } = outcome;
     let join = FinishedJoin { spec, sides, counts, misses: &keys.misses, right: &keys.right };
-    let near_miss = join.near_misses().or_else(|| join.spaced_miss());
+    let near_miss = join.near_misses().or_else(|| join.untrimmed_key());
     let of_keys = [
         join.examples().filter(|_| is_terminal),
         join.nothing_matched(near_miss.is_some()),
@@ -29,11 +29,13 @@ pub fn about_join(spec: &JoinSpec, outcome: &Outcome, is_terminal: bool) -> Vec<
     of_keys.into_iter().flatten().chain(of_text).collect()
 }
 
+/// The evidence for hints. Each of its hint methods returns `None` if it has nothing to say.
 struct FinishedJoin<'a> {
     spec: &'a JoinSpec,
     sides: &'a [Fields; 2],
     counts: &'a Counts,
     misses: &'a Misses,
+    /// Sampled right keys, and whether each was matched.
     right: &'a [(Vec<u8>, bool)],
 }
 
@@ -42,7 +44,7 @@ impl<'a> FinishedJoin<'a> {
         self.right.iter().map(|(key, _)| key.as_slice())
     }
 
-    /// For the summary on a terminal.
+    /// Lists a few unmatched left keys.
     fn examples(&self) -> Option<String> {
         let keys: Vec<_> = self.misses.keys().take(5).map(|key| self.spec.keys.show(key)).collect();
         (!keys.is_empty()).then(|| {
@@ -54,18 +56,19 @@ impl<'a> FinishedJoin<'a> {
         })
     }
 
+    /// Names an unmatched key that would match with a looser comparison or another encoding.
     fn near_misses(&self) -> Option<String> {
         let rules = &self.spec.keys;
-        let mut by_outline: HashMap<u64, Vec<&[u8]>, ahash::RandomState> = HashMap::default();
+        let mut by_loose_hash: HashMap<u64, Vec<&[u8]>, ahash::RandomState> = HashMap::default();
         for key in self.misses.keys() {
-            by_outline.entry(outline(rules, key)).or_default().push(key);
+            by_loose_hash.entry(loose_hash(rules, key)).or_default().push(key);
         }
-        if by_outline.is_empty() {
+        if by_loose_hash.is_empty() {
             return None;
         }
         let pairs = self.right_sample().flat_map(|right| {
-            by_outline
-                .get(&outline(rules, right))
+            by_loose_hash
+                .get(&loose_hash(rules, right))
                 .into_iter()
                 .flatten()
                 .take(8)
@@ -104,13 +107,14 @@ impl<'a> FinishedJoin<'a> {
         })
     }
 
-    /// For a strategy that has no right keys to compare with.
-    fn spaced_miss(&self) -> Option<String> {
-        let is_spaced = |key: &&[u8]| key.trim_ascii().len() < key.len();
+    /// Names an unmatched key with spaces around it. This serves strategies that have no unmatched
+    /// right keys to compare with.
+    fn untrimmed_key(&self) -> Option<String> {
+        let is_untrimmed = |key: &&[u8]| key.trim_ascii().len() < key.len();
         let key = self
             .misses
             .keys()
-            .find(is_spaced)
+            .find(is_untrimmed)
             .filter(|_| self.right.iter().all(|(_, is_matched)| *is_matched))?;
         Some(format!(
             "the unmatched key {} has spaces around it, which --trim ignores",
@@ -118,6 +122,7 @@ impl<'a> FinishedJoin<'a> {
         ))
     }
 
+    /// Names a key such as `NULL` that matched, although it probably means a missing value.
     fn matched_nulls(&self) -> Option<String> {
         let rules = &self.spec.keys;
         let mut matched =
@@ -143,11 +148,14 @@ impl<'a> FinishedJoin<'a> {
         })
     }
 
+    /// Describes how both sides were read, if no row matched. It suggests other delimiters unless
+    /// another hint explains the failure already.
     fn nothing_matched(&self, is_explained: bool) -> Option<String> {
         if self.counts[Count::LeftJoined] > 0 || self.counts[Count::LeftUnmatched] == 0 {
             return None;
         }
-        // A task's first rows are those of its file, which may match where its own do not.
+        // A task samples the first rows of its file, which may match although its own split does
+        // not.
         let [left, right] =
             Side::BOTH.map(|side| self.sample_keys(side, self.sides[side].schema.dialect));
         if left.iter().any(|key| right.contains(key)) {
@@ -182,6 +190,7 @@ impl<'a> FinishedJoin<'a> {
         ))
     }
 
+    /// The fewest delimiter options with which some of the sampled keys would match.
     fn better_delimiters(&self) -> Option<String> {
         let candidates = |side: Side| {
             let own = self.sides[side].schema.dialect;
@@ -192,8 +201,9 @@ impl<'a> FinishedJoin<'a> {
                 keys.extend(self.right_sample().map(Vec::from));
             }
             // Names that were found show that the delimiter is right.
-            let is_sure = self.spec.mentions(side).any(|field| matches!(field, FieldRef::Name(_)));
-            let tried = others.filter(|_| !is_sure).map(|delimiter| {
+            let is_confirmed =
+                self.spec.mentions(side).any(|field| matches!(field, FieldRef::Name(_)));
+            let tried = others.filter(|_| !is_confirmed).map(|delimiter| {
                 let keys = self.sample_keys(side, Dialect::new(delimiter, own.quotes));
                 (format!("--{side}-delimiter {delimiter} "), keys.into_iter().collect())
             });
@@ -209,7 +219,7 @@ impl<'a> FinishedJoin<'a> {
             .map(|options| options.trim_end().into())
     }
 
-    /// The keys of a side's first rows, were they in `dialect`.
+    /// The keys of a side's first rows, when those are read in `dialect`.
     fn sample_keys(&self, side: Side, dialect: Dialect) -> Vec<Vec<u8>> {
         let fields = &self.sides[side];
         let key = |row: &Vec<Vec<u8>>| {
@@ -221,9 +231,9 @@ impl<'a> FinishedJoin<'a> {
     }
 }
 
-/// What to do, if two keys differ only in how their files were encoded.
+/// The end of a hint, if two keys differ only in how their files were encoded.
 fn other_encoding(left: &[u8], right: &[u8]) -> Option<&'static str> {
-    let outlined = |key: &[u8]| {
+    let masked = |key: &[u8]| {
         key.chars().map(|letter| if letter.is_ascii() { letter } else { '?' }).collect::<String>()
     };
     if left != right && left.replace(BOM, "") == right.replace(BOM, "") {
@@ -231,17 +241,18 @@ fn other_encoding(left: &[u8], right: &[u8]) -> Option<&'static str> {
             "but for a byte order mark, as `cat` leaves between files; give those as a folder or a glob",
         )
     } else {
-        (left.is_utf8() != right.is_utf8() && outlined(left) == outlined(right)).then_some(
+        (left.is_utf8() != right.is_utf8() && masked(left) == masked(right)).then_some(
             "if both sides were UTF-8; convert the other, as with iconv -f WINDOWS-1252 -t UTF-8",
         )
     }
 }
 
 /// A quick hash that ignores at least what `--ignore-case`, `--trim` and `--numeric` ignore.
-fn outline(rules: &KeyRules, key: &[u8]) -> u64 {
+fn loose_hash(rules: &KeyRules, key: &[u8]) -> u64 {
     let hash = |bytes: &[u8]| {
-        let telling = bytes.iter().filter(|&&byte| byte.is_ascii_alphanumeric() && byte != b'0');
-        telling.fold(0u64, |hash, byte| {
+        let significant =
+            bytes.iter().filter(|&&byte| byte.is_ascii_alphanumeric() && byte != b'0');
+        significant.fold(0u64, |hash, byte| {
             hash.wrapping_mul(131).wrapping_add(byte.to_ascii_lowercase().into())
         })
     };

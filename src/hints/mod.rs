@@ -1,4 +1,5 @@
-//! Closing lines for a join that ran, but perhaps not as its user meant.
+//! Hints: the lines that are printed after a join which succeeded, but perhaps not as its user
+//! meant.
 
 mod keys;
 mod text;

@@ -1,27 +1,28 @@
-//! Closing lines about a side whose first rows could be meant in another way than they were read.
+//! Hints about a table whose first rows may have been misread.
 
 use crate::base::{excerpt, plural};
 use crate::dialect::{Delimiter, SPACED_QUOTE};
 use crate::join::{Fields, NULL_SPELLINGS, is_one_cell};
 use crate::schema::{Schema, is_number};
 
-/// What the first rows of a table suggest, where they were read in another way.
+/// Hints about a title, a header, a trailing delimiter or a quote that may have been misread.
 pub fn about_text(schema: &Schema) -> Vec<String> {
     let rows = schema.sample_rows(schema.dialect);
     // Each file of a folder may start with the same row.
     let of_first_file =
         rows.iter().skip(1).position(|row| *row == rows[0]).map_or(rows.len(), |at| at + 1);
-    let spaced =
-        schema.sample.iter().find(|row| !schema.rest && schema.dialect.has_spaced_quote(row));
+    let misquoted =
+        schema.sample.iter().find(|row| !schema.rest && schema.dialect.has_space_before_quote(row));
     let hints = [
         title_or_header(schema, &rows[..of_first_file]),
         trailing_delimiter(schema, &rows),
-        spaced.map(|row| format!("{}, in the row {}: {SPACED_QUOTE}", schema.origin, excerpt(row))),
+        misquoted
+            .map(|row| format!("{}, in the row {}: {SPACED_QUOTE}", schema.origin, excerpt(row))),
     ];
     hints.into_iter().flatten().filter(|_| !schema.verbatim).collect()
 }
 
-/// For a MapFile, whose keys are stored and searched as they are.
+/// A hint about keys with spaces around them, which a MapFile stores and searches as they are.
 pub fn about_stored_keys(fields: &Fields) -> Option<String> {
     let rows = fields.schema.sample_rows(fields.schema.dialect);
     let mut keys = rows.iter().filter_map(|row| row.get(fields.key[0]));
@@ -33,6 +34,7 @@ pub fn about_stored_keys(fields: &Fields) -> Option<String> {
     })
 }
 
+/// The hint for `count` rows of nothing but delimiters that were kept.
 pub fn about_empty_rows(count: u64) -> String {
     format!(
         "{} held only delimiters and stayed, with a missing key; to drop a spreadsheet's empty rows, give --skip-empty-rows",
@@ -40,6 +42,7 @@ pub fn about_empty_rows(count: u64) -> String {
     )
 }
 
+/// A hint about a first data row that looks like a title or a header.
 fn title_or_header(schema: &Schema, rows: &[Vec<Vec<u8>>]) -> Option<String> {
     let (flag, origin, first) =
         (schema.role.flag_prefix(), &schema.origin, excerpt(schema.sample.first()?));
@@ -76,7 +79,8 @@ fn starts_with_header(rows: &[Vec<Vec<u8>>]) -> bool {
     !first.iter().any(|value| is_number(value)) && (0..first.len()).any(over_numbers)
 }
 
-/// Without a header, nothing tells a delimiter at the end from an empty last field.
+/// A hint about rows that all end in a delimiter. Without a header, nothing tells a trailing
+/// delimiter from an empty last field.
 fn trailing_delimiter(schema: &Schema, rows: &[Vec<Vec<u8>>]) -> Option<String> {
     let Delimiter::Byte(delimiter) = schema.dialect.delimiter else { return None };
     let is_in_doubt = schema.names.is_none()

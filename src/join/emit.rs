@@ -1,4 +1,5 @@
-//! What a match, a miss and a pad look like. Every strategy writes its rows through this.
+//! The layout of output rows, for matched pairs and for unmatched rows. Every strategy writes its
+//! rows through the [`Emitter`].
 
 use std::collections::BTreeSet;
 
@@ -15,38 +16,45 @@ use crate::dialect::{Delimiter, Dialect};
 use crate::format::text::Projection;
 use crate::schema::Schema;
 
-/// Output rows on their way to a sink.
+/// A buffer of output rows, and the way to pass them on to a sink.
 pub struct OutputBuffer<'a, 'd> {
+    /// The rows that have not been delivered yet.
     pub buffer: &'a mut Buffer,
+    /// Takes the rows and empties the buffer.
     pub deliver: &'a mut Deliver<'d, Buffer>,
-    /// How much is collected before it is handed on.
+    /// The size in bytes above which the buffer is delivered.
     pub limit: usize,
 }
 
-/// Neighbouring output fields from one side.
+/// Adjacent output fields that come from the same side. They are one segment of its fragment.
 #[derive(Clone, Debug)]
-struct Stretch {
+struct FieldRun {
     side: Side,
     fields: Vec<usize>,
     /// Whether it is the last segment of its side's fragment, which has no length in front.
     is_last: bool,
-    /// The text behind it.
-    then: Vec<u8>,
+    /// The text that follows it: a delimiter, the `--glue` text or the newline.
+    suffix: Vec<u8>,
 }
 
+/// Assembles output rows from a left and a right fragment. See [`Projection`] for fragments.
 #[derive(Clone, Debug)]
 pub struct Emitter {
+    /// The join type, which decides whether unmatched rows are written.
     pub kind: JoinType,
     /// How each side's rows become fragments.
     pub projections: [Projection; 2],
     /// The output's schema. It has a header row if one is to be written.
     pub schema: Schema,
-    stretches: Vec<Stretch>,
-    /// Set where a row is the left fragment, at most one byte, and the right fragment.
-    simple_glue: Option<Option<u8>>,
-    /// The left's key fields that show the key of an unmatched right row. A right fragment starts
-    /// with one segment for each, which holds the right's key field.
+    /// The parts of an output row, in order.
+    runs: Vec<FieldRun>,
+    /// Set if a row is just the left fragment, at most one byte, and the right fragment. It holds
+    /// that byte, and enables the fast path.
+    simple_separator: Option<Option<u8>>,
+    /// The left key fields that show the key of an unmatched right row. A right fragment starts
+    /// with one extra segment for each of them, which holds the corresponding right key field.
     left_key: Vec<usize>,
+    /// The text for each field of a missing side, in the output's dialect.
     fill: Buffer,
     /// The fragment that stands in for a missing right row.
     right_pad: Buffer,
@@ -67,11 +75,11 @@ impl Emitter {
         Ok((sides, emitter))
     }
 
-    /// With `single_line`, a field that Hadoop would cut is an error.
+    /// With `single_line`, a field with a line break is an error, since Hadoop would cut its row.
     fn new(spec: &JoinSpec, sides: &[Fields; 2], single_line: bool) -> Result<Self> {
         let columns = output_columns(spec, sides);
         let dialect = output_dialect(spec, sides, &columns);
-        let stretches = stretches(spec, &columns, dialect);
+        let runs = field_runs(spec, &columns, dialect);
         let (left, right) = (&sides[Side::Left], &sides[Side::Right]);
         let keeps_right = spec.kind.keeps_unmatched(Side::Right);
         // Where `--select` has both sides' key fields, each shows only its own side's value.
@@ -80,18 +88,16 @@ impl Emitter {
         let (left_key, right_key): (Vec<usize>, Vec<usize>) = (left.key.iter().zip(&right.key))
             .filter(|(_, right)| keeps_right && !selected.contains(right))
             .unzip();
-        // A left without a delimiter has a field that may hold the right's.
-        let whole_left = spec.select.is_none()
+        // The left row is copied as it stands unless its dialect changes. It does change for a left
+        // side without a delimiter, whose one field may hold the right's delimiter.
+        let copies_left_row = spec.select.is_none()
             && spec.output_delimiter.is_none()
-            && (left.schema.dialect == dialect || (stretches.len() == 1 && spec.is_last_step));
+            && (left.schema.dialect == dialect || (runs.len() == 1 && spec.is_last_step));
 
         let projections = Side::BOTH.map(|side| {
             let schema = &sides[side].schema;
-            let mut segments: Vec<_> = stretches
-                .iter()
-                .filter(|stretch| stretch.side == side)
-                .map(|stretch| stretch.fields.clone())
-                .collect();
+            let mut segments: Vec<_> =
+                runs.iter().filter(|run| run.side == side).map(|run| run.fields.clone()).collect();
             if side == Side::Right && keeps_right {
                 segments.resize(segments.len().max(1), Vec::new());
                 segments.splice(0..0, right_key.iter().map(|&field| vec![field]));
@@ -101,28 +107,27 @@ impl Emitter {
                 from: schema.dialect,
                 to: dialect,
                 rest_field: schema.rest.then_some(schema.width - 1),
-                as_written: side == Side::Left && whole_left,
+                as_written: side == Side::Left && copies_left_row,
                 quote_empty: columns.len() == 1,
                 single_line,
             }
         });
-        let simple_glue = match stretches.as_slice() {
+        let simple_separator = match runs.as_slice() {
             [only] if only.side == Side::Left => Some(None),
-            [first, _] if first.side == Side::Left && first.then.len() <= 1 => {
-                Some(first.then.first().copied())
+            [first, _] if first.side == Side::Left && first.suffix.len() <= 1 => {
+                Some(first.suffix.first().copied())
             }
             _ => None,
         };
         let mut emitter = Self {
             kind: spec.kind,
             projections,
-
             schema: Schema {
                 origin: "the step before".into(),
                 ..Schema::new(dialect, columns.len())
             },
-            stretches,
-            simple_glue,
+            runs,
+            simple_separator,
             left_key,
             fill: Buffer::default(),
             right_pad: Buffer::default(),
@@ -136,20 +141,20 @@ impl Emitter {
                 .context("--fill")?;
         }
         let mut pad = Buffer::default();
-        emitter.compose(Side::Right, &mut pad, |_, out| out.put(emitter.fill.piece()));
+        emitter.build_fragment(Side::Right, &mut pad, |_, out| out.put(emitter.fill.piece()));
         emitter.right_pad = pad;
-        emitter.describe(spec, sides, &columns, whole_left)?;
+        emitter.set_output_schema(spec, sides, &columns, copies_left_row)?;
         Ok(emitter)
     }
 
-    /// Sets the header and the output's layout. Glue can merge or add fields, so both are
-    /// read back from a row of names.
-    fn describe(
+    /// Sets the output's header, width and names. `--glue` can merge or add fields, so this writes
+    /// a row of names and splits it again.
+    fn set_output_schema(
         &mut self,
         spec: &JoinSpec,
         sides: &[Fields; 2],
         columns: &[(Side, usize)],
-        whole_left: bool,
+        copies_left_row: bool,
     ) -> Result<()> {
         let (dialect, left) = (self.schema.dialect, &sides[Side::Left].schema);
         let names = output_names(spec, sides, columns);
@@ -158,13 +163,13 @@ impl Emitter {
                 .as_ref()
                 .zip(left.names.as_ref())
                 .is_some_and(|(names, own)| names.starts_with(own));
-            whole_left && is_unchanged && spec.sides[Side::Left].table.columns.is_none()
+            copies_left_row && is_unchanged && spec.sides[Side::Left].table.columns.is_none()
         });
         let mut row = Buffer::default();
         let mut position = 0;
-        for stretch in &self.stretches {
+        for run in &self.runs {
             let start = row.len();
-            for index in 0..stretch.fields.len() {
+            for index in 0..run.fields.len() {
                 if index > 0 {
                     row.push(dialect.delimiter.written());
                 }
@@ -172,13 +177,13 @@ impl Emitter {
                 dialect.write(name, false, &mut row).context("the header")?;
                 position += 1;
             }
-            if let Some(header) = written_header.filter(|_| stretch.side == Side::Left) {
+            if let Some(header) = written_header.filter(|_| run.side == Side::Left) {
                 row.truncate(start);
                 row.extend(header);
             }
-            row.extend(&stretch.then);
+            row.extend(&run.suffix);
         }
-        self.schema.rest = left.rest && whole_left && self.stretches.len() == 1;
+        self.schema.rest = left.rest && copies_left_row && self.runs.len() == 1;
         let fields =
             dialect.values(&row.bytes()[..row.len() - 1], self.schema.rest.then_some(left.width));
         self.schema.width = fields.len();
@@ -190,7 +195,7 @@ impl Emitter {
     }
 
     /// Appends a fragment of `side` whose fields are written by `field`.
-    fn compose(&self, side: Side, out: &mut Buffer, field: impl Fn(usize, &mut Buffer)) {
+    fn build_fragment(&self, side: Side, out: &mut Buffer, field: impl Fn(usize, &mut Buffer)) {
         let segments = &self.projections[side].segments;
         for (index, fields) in segments.iter().enumerate() {
             let opened = (index + 1 < segments.len()).then(|| out.open_segment());
@@ -206,7 +211,7 @@ impl Emitter {
         }
     }
 
-    /// The same rows, but for those of `side` that have no match.
+    /// A copy of this emitter that does not write the unmatched rows of `side`.
     pub fn without_unmatched(&self, side: Side) -> Self {
         let kind = match (self.kind, side) {
             (JoinType::Full, _) => [JoinType::Right, JoinType::Left][side],
@@ -216,7 +221,7 @@ impl Emitter {
         Self { kind, ..self.clone() }
     }
 
-    /// What [`Emitter::pair`] takes in place of a right fragment for an unmatched left row.
+    /// The right fragment to give [`Emitter::pair`] for a left row that is written without a match.
     #[inline(always)]
     pub fn right_pad(&self) -> Piece<'_> {
         self.right_pad.piece()
@@ -227,7 +232,7 @@ impl Emitter {
     pub fn pair(&self, left: Piece, right: Piece, out: &mut OutputBuffer) -> Result<()> {
         let mut pair = std::iter::once((left, self.without_key(right)));
         match self
-            .simple_glue
+            .simple_separator
             .map_or(pair.clone().next(), |glue| out.buffer.put_short_lines(&mut pair, glue))
         {
             Some(pair) => self.interleave(pair.into(), out),
@@ -235,14 +240,14 @@ impl Emitter {
         }
     }
 
-    /// [`Emitter::pair`] for many, at a fraction of the cost.
+    /// Writes the output rows for many pairs, much faster than [`Emitter::pair`] on each.
     #[inline(never)]
     pub fn pairs<'a>(
         &self,
         mut pairs: impl Iterator<Item = (Piece<'a>, Piece<'a>)>,
         out: &mut OutputBuffer,
     ) -> Result<()> {
-        let Some(glue) = self.simple_glue.filter(|_| self.left_key.is_empty()) else {
+        let Some(glue) = self.simple_separator.filter(|_| self.left_key.is_empty()) else {
             return pairs.try_for_each(|(left, right)| self.pair(left, right, out));
         };
         while let Some(pair) = out.buffer.put_short_lines(&mut pairs, glue) {
@@ -251,18 +256,19 @@ impl Emitter {
         Ok(())
     }
 
-    /// Writes any row. The quick way ends here whenever the buffer is full, so this is also
-    /// where output is handed on.
+    /// Writes a row of any layout. The fast path falls back to this whenever the buffer is full, so
+    /// this is also where output is delivered.
     #[inline(never)]
     fn interleave(&self, mut fragments: [Piece; 2], out: &mut OutputBuffer) -> Result<()> {
-        for stretch in &self.stretches {
-            let fragment = &mut fragments[stretch.side];
-            out.buffer.put(if stretch.is_last { *fragment } else { fragment.take_segment() });
-            stretch.then.iter().for_each(|&byte| out.buffer.push(byte));
+        for run in &self.runs {
+            let fragment = &mut fragments[run.side];
+            out.buffer.put(if run.is_last { *fragment } else { fragment.take_segment() });
+            run.suffix.iter().for_each(|&byte| out.buffer.push(byte));
         }
         if out.buffer.len() > out.limit { (out.deliver)(out.buffer) } else { Ok(()) }
     }
 
+    /// Skips the extra key segments at the start of a right fragment.
     #[inline(always)]
     fn without_key<'a>(&self, mut right: Piece<'a>) -> Piece<'a> {
         for _ in &self.left_key {
@@ -271,7 +277,8 @@ impl Emitter {
         right
     }
 
-    /// Writes an unmatched row if the join type keeps it, and returns the number written.
+    /// Writes an unmatched row if the join type keeps it. Returns the number of rows written, 0 or
+    /// 1.
     #[inline(always)]
     pub fn alone(
         &self,
@@ -288,7 +295,8 @@ impl Emitter {
         Ok(1)
     }
 
-    /// The key of an unmatched right row goes in the left's key fields.
+    /// Writes an unmatched right row. Its key goes in the left's key fields, and the fill in the
+    /// others.
     fn right_alone(
         &self,
         right: Piece,
@@ -296,7 +304,7 @@ impl Emitter {
         out: &mut OutputBuffer,
     ) -> Result<()> {
         scratch.clear();
-        self.compose(Side::Left, scratch, |field, out| {
+        self.build_fragment(Side::Left, scratch, |field, out| {
             let mut key_fields = right;
             let key_field = (self.left_key.iter().position(|&key| key == field))
                 .and_then(|part| (0..=part).map(|_| key_fields.take_segment()).last());
@@ -306,6 +314,7 @@ impl Emitter {
     }
 }
 
+/// The dialect of `--output-delimiter`, or else that of the first side that has a delimiter.
 fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2], columns: &[(Side, usize)]) -> Dialect {
     let [left, right] = sides.each_ref().map(|side| side.schema.dialect);
     match spec.output_delimiter {
@@ -318,6 +327,7 @@ fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2], columns: &[(Side, usize)
     }
 }
 
+/// The side and the field of each output column, in order.
 fn output_columns(spec: &JoinSpec, sides: &[Fields; 2]) -> Vec<(Side, usize)> {
     let order = spec
         .select
@@ -331,21 +341,18 @@ fn output_columns(spec: &JoinSpec, sides: &[Fields; 2]) -> Vec<(Side, usize)> {
     columns
 }
 
-fn stretches(spec: &JoinSpec, columns: &[(Side, usize)], dialect: Dialect) -> Vec<Stretch> {
-    let runs: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
+/// Groups the output's columns into runs from the same side.
+fn field_runs(spec: &JoinSpec, columns: &[(Side, usize)], dialect: Dialect) -> Vec<FieldRun> {
+    let chunks: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
     let mut glue = spec.glue.clone();
-    let stretch = |(index, run): (usize, &&[(Side, usize)])| {
-        let side = run[0].0;
-        let then = match runs.len() - index {
+    let run = |(index, chunk): (usize, &&[(Side, usize)])| {
+        let side = chunk[0].0;
+        let suffix = match chunks.len() - index {
             1 => vec![b'\n'],
             _ => glue.take_if(|_| side == Side::Left).unwrap_or(vec![dialect.delimiter.written()]),
         };
-        Stretch {
-            side,
-            fields: run.iter().map(|column| column.1).collect(),
-            is_last: index + 2 >= runs.len(),
-            then,
-        }
+        let fields = chunk.iter().map(|column| column.1).collect();
+        FieldRun { side, fields, is_last: index + 2 >= chunks.len(), suffix }
     };
-    runs.iter().enumerate().map(stretch).collect()
+    chunks.iter().enumerate().map(run).collect()
 }

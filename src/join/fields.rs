@@ -1,4 +1,4 @@
-//! The fields of a side that a join uses.
+//! Resolves the field references in a join's options against one side's schema.
 
 use std::collections::BTreeSet;
 
@@ -8,13 +8,17 @@ use super::spec::JoinSpec;
 use crate::base::Side;
 use crate::schema::{FieldError, FieldFinder, FieldRef, Schema};
 
-/// The fields of one side that a join uses. It takes nothing of the other side to find them.
+/// The fields of one side that a join uses, counted from 0. They do not depend on the other side.
 #[derive(Clone, Debug)]
 pub struct Fields {
+    /// The side to which they belong.
     pub side: Side,
+    /// That side's schema. If it has no rows, this has the fields that the options mention.
     pub schema: Schema,
+    /// The key's fields, in the order of the key's parts.
     pub key: Vec<usize>,
-    /// What each of this side's items of `--select` stands for, or one item without it.
+    /// The fields that go to the output: one list for each of this side's items in `--select`, or a
+    /// single list without that option.
     pub output: Vec<Vec<usize>>,
 }
 
@@ -23,7 +27,7 @@ impl Fields {
     pub fn find(spec: &JoinSpec, side: Side, schema: &Schema) -> Result<Self> {
         let mut schema = Schema { role: spec.sides[side].table.role, ..schema.clone() };
         if schema.is_unknown {
-            make_room(spec, side, &mut schema);
+            assume_mentioned_fields(spec, side, &mut schema);
         }
         let finder = FieldFinder::new(&schema);
         refuse_title(spec, side, &schema, &finder)?;
@@ -49,7 +53,8 @@ impl Fields {
     }
 }
 
-/// A row in which an option's name is found is the header, whatever it looks like.
+/// Fails if the header looks like a title. A row that has a name which an option mentions is the
+/// header, whatever it looks like.
 fn refuse_title(spec: &JoinSpec, side: Side, schema: &Schema, finder: &FieldFinder) -> Result<()> {
     let is_found =
         |field: &FieldRef| matches!(field, FieldRef::Name(_)) && finder.find(field).is_ok();
@@ -65,7 +70,7 @@ fn refuse_title(spec: &JoinSpec, side: Side, schema: &Schema, finder: &FieldFind
 }
 
 /// Gives a side without rows just the fields that the options mention.
-fn make_room(spec: &JoinSpec, side: Side, schema: &mut Schema) {
+fn assume_mentioned_fields(spec: &JoinSpec, side: Side, schema: &mut Schema) {
     let numbers = spec.mentions(side).filter_map(|field| match field {
         FieldRef::Number(number) => Some(*number),
         _ => None,
@@ -92,7 +97,7 @@ fn has_title_for_header(schema: &Schema) -> bool {
         && !schema.sample_rows(schema.dialect).iter().all(|row| is_one_cell(row))
 }
 
-/// Whether nothing follows the first field.
+/// Whether all fields of `row` but the first are blank.
 pub fn is_one_cell(row: &[Vec<u8>]) -> bool {
     row[1..].iter().all(|value| value.trim_ascii().is_empty())
 }

@@ -1,4 +1,4 @@
-//! Joins the rows of one key at a time, for strategies that bring them together by sorting.
+//! The group joiner, for strategies that bring equal keys together by sorting.
 
 use anyhow::Result;
 
@@ -8,39 +8,48 @@ use super::emit::{Emitter, OutputBuffer};
 use super::samples::KeySamples;
 use crate::base::{Buffer, Piece, Side, Spool};
 
-/// A spilled group costs little more than one in memory, so it gets no more than this.
-const MOST_MEMORY: u64 = 32 << 20;
+/// The most memory that a group gets. A spilled group costs little more than one in memory.
+const MAX_MEMORY: u64 = 32 << 20;
 
+/// Joins one *group* at a time: the rows of both sides that have the same key.
+///
+/// A caller starts a group, adds its rows, and goes on to the next. Large groups spill to disk.
 pub struct GroupJoiner<'a> {
     emitter: &'a Emitter,
-    /// Of the group at hand; empty before the first.
+    /// The current group's key, which is empty before the first group.
     key: Buffer,
+    /// The number of rows of each side in the current group.
     rows: [u64; 2],
+    /// The fragments of each side that wait for the group's end.
     held: [Spool; 2],
     scratch: Buffer,
+    /// The counts so far. The caller reports them.
     pub counts: Counts,
+    /// A sample of the groups' keys, for hints.
     pub samples: KeySamples,
 }
 
 impl<'a> GroupJoiner<'a> {
+    /// A joiner without a current group, which adds the keys that it sees to `samples`.
     pub fn new(emitter: &'a Emitter, samples: KeySamples, context: &Context) -> Self {
-        let held = Side::BOTH.map(|_| Spool::new(context.memory.min(MOST_MEMORY) as usize / 2));
+        let held = Side::BOTH.map(|_| Spool::new(context.memory.min(MAX_MEMORY) as usize / 2));
         let [key, scratch] = Default::default();
         Self { emitter, key, rows: [0; 2], held, scratch, counts: Counts::default(), samples }
     }
 
+    /// The current group's key, which is empty before the first group.
     #[inline(always)]
     pub fn key(&self) -> Piece<'_> {
         self.key.piece()
     }
 
-    /// How many rows of `side` the group at hand has so far.
+    /// The number of rows of `side` in the current group so far.
     #[inline(always)]
     pub fn rows(&self, side: Side) -> u64 {
         self.rows[side]
     }
 
-    /// Finishes the group at hand and starts that of `key`.
+    /// Finishes the current group and starts that of `key`.
     #[inline(always)]
     pub fn start(&mut self, key: Piece, out: &mut OutputBuffer) -> Result<()> {
         self.finish(out)?;
@@ -49,7 +58,7 @@ impl<'a> GroupJoiner<'a> {
         Ok(())
     }
 
-    /// Takes a row of either side, in any order.
+    /// Buffers a row until the group ends. The sides may come in any order.
     #[inline(always)]
     pub fn hold(&mut self, side: Side, fragment: Piece) -> Result<()> {
         self.rows[side] += 1;
@@ -60,7 +69,8 @@ impl<'a> GroupJoiner<'a> {
         }
     }
 
-    /// Takes a left row once all of the group's right rows are held.
+    /// Joins a left row at once, without buffering it. All right rows of the group must be held
+    /// already.
     #[inline(always)]
     pub fn stream_left(&mut self, left: Piece, out: &mut OutputBuffer) -> Result<()> {
         self.rows[Side::Left] += 1;
@@ -74,7 +84,7 @@ impl<'a> GroupJoiner<'a> {
         )
     }
 
-    /// Takes a row whose key is missing. It belongs to no group.
+    /// Takes a row whose key is missing. It belongs to no group, and so is unmatched.
     pub fn keyless(&mut self, side: Side, fragment: Piece, out: &mut OutputBuffer) -> Result<()> {
         self.counts[Count::unmatched(side)] += 1;
         self.counts[Count::OutputRows] +=
@@ -82,6 +92,7 @@ impl<'a> GroupJoiner<'a> {
         Ok(())
     }
 
+    /// Writes and counts what remains of the current group. It must be called after the last group.
     #[inline(always)]
     pub fn finish(&mut self, out: &mut OutputBuffer) -> Result<()> {
         let Self { emitter, held: [lefts, rights], counts, scratch, .. } = self;
@@ -103,6 +114,7 @@ impl<'a> GroupJoiner<'a> {
     }
 }
 
+/// Writes the output rows of one left row, given the right rows of its group.
 #[inline(always)]
 fn write_left(
     emitter: &Emitter,

@@ -6,7 +6,9 @@ use super::fields::Fields;
 use super::spec::JoinSpec;
 use crate::base::Side;
 
-/// A name for each of `columns`, none of them twice. `None` if the left has no names.
+/// A distinct name for each of `columns`, or `None` if the left side has no names.
+///
+/// A name that is empty or taken is replaced by one with the side's name in front.
 pub fn output_names(
     spec: &JoinSpec,
     sides: &[Fields; 2],
@@ -21,8 +23,8 @@ pub fn output_names(
             .map(|names| names[field].clone())
             .filter(|name| !name.is_empty())
     };
-    // A made-up name must not take one that a later field brings along.
-    let brought: HashSet<_> =
+    // A generated name must not take the original name of a later field.
+    let original: HashSet<_> =
         columns.iter().filter_map(|&(side, field)| own_name(side, field)).collect();
     let (mut taken, mut last_numbers) = (HashSet::new(), HashMap::new());
     let name_of = |&(side, field): &(Side, usize)| {
@@ -42,7 +44,7 @@ pub fn output_names(
             *number += 1;
             let suffix = if *number == 1 { String::new() } else { format!("_{number}") };
             let name = [&base[..], suffix.as_bytes()].concat();
-            if !brought.contains(&name) && taken.insert(name.clone()) {
+            if !original.contains(&name) && taken.insert(name.clone()) {
                 return name;
             }
         }

@@ -1,4 +1,4 @@
-//! The seam between strategies and outputs.
+//! The interface through which strategies write their rows.
 
 use anyhow::Result;
 

@@ -4,12 +4,11 @@ use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::kind::JoinType;
-use crate::base::as_text;
-use crate::base::{Side, usage};
+use crate::base::{Side, as_text, usage};
 use crate::dialect::Delimiter;
 use crate::schema::{FieldRef, KeyRules, Schema, TableSpec};
 
-/// What the options say of one side.
+/// The options that describe one side of a join.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SideSpec {
     /// The key's fields.
@@ -24,7 +23,7 @@ pub struct SideSpec {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JoinSpec {
-    /// `--type`.
+    /// The join type.
     pub kind: JoinType,
     /// The left side and the right.
     pub sides: [SideSpec; 2],
@@ -36,10 +35,10 @@ pub struct JoinSpec {
     pub select: Option<Vec<(Side, FieldRef)>>,
     /// The output's delimiter, where it is not the left's.
     pub output_delimiter: Option<Delimiter>,
-    /// What stands between the left row and the added fields.
+    /// The text between the left row and the added fields, in place of the delimiter.
     #[serde(with = "as_text")]
     pub glue: Option<Vec<u8>>,
-    /// What stands for each field of a missing side.
+    /// The text for each field of a missing side.
     #[serde(with = "as_text")]
     pub fill: Option<Vec<u8>>,
     /// Whether the output goes without a header, even if it has names.
@@ -52,7 +51,8 @@ pub struct JoinSpec {
     pub sorted: bool,
     /// A lookup join loads one in this many entries of a MapFile's index.
     pub index_every: usize,
-    /// The sides' names in each step before this one, from which its counters must differ.
+    /// The sides' names in each earlier step of the chain. This step's counter names must differ
+    /// from theirs.
     pub earlier_steps: Vec<[String; 2]>,
     /// Whether its rows are the result, and no step follows.
     pub is_last_step: bool,
@@ -133,7 +133,8 @@ impl JoinSpec {
         let no_output_header = steps.iter().any(|step| step.no_output_header);
         let (mut earlier, count) = (Vec::new(), steps.len());
         for step in steps {
-            // The plain form of an option sets both sides', and describes the new right side.
+            // An option without `--left-` or `--right-` sets both sides, but is meant for the new
+            // right side. Only a value that differs was given for the left.
             let [left, right] = step.sides.each_ref().map(|side| &side.table);
             let is_for_left = (left.trailing && !right.trailing)
                 || ![0, right.skip_rows].contains(&left.skip_rows);
@@ -148,7 +149,7 @@ impl JoinSpec {
             step.earlier_steps.clone_from(&earlier);
             earlier.push(step.names());
             step.is_last_step = earlier.len() == count;
-            // These are about the result, wherever they stand.
+            // These options apply to the chain's result, whichever step gives them.
             step.sorted = sorted && step.is_last_step;
             step.no_output_header = no_output_header;
         }
@@ -199,7 +200,7 @@ impl JoinSpec {
         self.sides[side].key.iter().chain(appended).chain(selected)
     }
 
-    /// The error of `--unique`.
+    /// The error for a right key that repeats at `place` despite `--unique`.
     pub fn repeated_key(&self, place: &str, key: &[u8]) -> anyhow::Error {
         anyhow!(
             "{place}: the right key {} repeats, which --unique forbids. Remove the repeat, or drop \

@@ -1,4 +1,4 @@
-//! Delimited text, in any order, into a MapFile.
+//! Builds a MapFile from delimited text in any order.
 
 use anyhow::{Context as _, Result, ensure};
 
@@ -8,22 +8,25 @@ use crate::format::seqfile::{Header, Writable};
 use crate::fs::Staging;
 use crate::join::{Batch, BatchDecoder, Context, Count, Counts, Fields, JoinSpec};
 use crate::sort::{ByteOrder, Sorter};
-use crate::source::{FileSource, Source, describe};
+use crate::source::{FileSource, Source, metadata_for};
 
-/// Sorting in larger pieces is no faster.
+/// The most memory that the sort gets. Larger runs are no faster.
 const MAX_MEMORY: u64 = 1 << 30;
 
+/// The delimited text from which a MapFile is built, and how its rows become records.
 pub struct Text<'a> {
+    /// The rows.
     pub source: FileSource,
-    /// Describes the text as its right side.
+    /// The options for reading them, as the right side of a join.
     pub spec: &'a JoinSpec,
+    /// The class as which the keys are stored.
     pub key_kind: Writable,
-    /// Whether the file's metadata is to hold the text's layout.
+    /// Whether the MapFile's metadata records the text's dialect, width and names.
     pub is_described: bool,
 }
 
-/// A record's value is its row without the key, as it was written. The counts have the
-/// records as output rows.
+/// Sorts the rows by key and writes them as a MapFile. A record's value is its row without the key,
+/// as it was written. In the returned counts, the output rows are the records.
 pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) -> Result<Counts> {
     let Text { mut source, spec, key_kind, is_described } = text;
     let fields = Fields::find(spec, Side::Right, source.schema())?;
@@ -61,7 +64,7 @@ pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) 
 
     let mut header = Header::new([key_kind, Writable::Text], storage.compression);
     if is_described {
-        header.metadata = describe(&fields.schema, key_field)?;
+        header.metadata = metadata_for(&fields.schema, key_field)?;
     }
     storage.write(staging, header, |writer| {
         sorter.finish(|record| writer.append(record.key, record.value))

@@ -10,13 +10,15 @@ use crate::format::seqfile::{DATA, INDEX, Reader, Writable};
 use crate::fs::Location;
 use crate::source::{TableFiles, local_map_folders};
 
+/// The folders of the local MapFiles that `path` stands for. Fails if it is anything else.
 pub(super) fn require_map_folders(path: &Path) -> Result<Vec<PathBuf>> {
     local_map_folders(path)?.with_context(|| {
         format!("{} is not a MapFile on this machine: a folder with a SequenceFile called `data`, or a folder of those", printable_path(path))
     })
 }
 
-/// Data that is cut between two records reads as whole. Only its index can show the loss.
+/// Fails if a MapFile's index points beyond its data. Data that is cut between two records reads as
+/// complete, so only the index can show the loss.
 pub(super) fn require_not_truncated(path: &Path) -> Result<()> {
     for folder in local_map_folders(path)?.unwrap_or_default() {
         let (data, mut last) = (folder.join(DATA), 0);

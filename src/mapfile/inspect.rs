@@ -1,4 +1,4 @@
-//! Commands that scan whole files.
+//! The commands that scan whole files: `cat`, `info` and `fix`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -14,6 +14,7 @@ use crate::format::seqfile::{DATA, INDEX, IndexWriter, Reader, Writable};
 use crate::fs::{Location, Staging};
 use crate::source::local_map_folders;
 
+/// Prints every record of the files that `path` stands for.
 pub fn cat(path: &Path, style: Style, print: &mut Output) -> Result<()> {
     let mut text = Vec::new();
     let mut scan = |file: &Location| {
@@ -26,11 +27,12 @@ pub fn cat(path: &Path, style: Style, print: &mut Output) -> Result<()> {
         }
         Ok(())
     };
-    // What comes before a damaged place is still worth having.
+    // The records before a damaged place are printed even though the scan fails.
     let scanned: Result<()> = sequence_files(path)?.iter().try_for_each(&mut scan);
     print(&text).and(scanned).and_then(|()| require_not_truncated(path))
 }
 
+/// Prints each file's classes, compression, metadata, counts, and first and last key.
 pub fn info(path: &Path, print: &mut Output) -> Result<()> {
     let is_map = local_map_folders(path)?.is_some();
     for (number, file) in sequence_files(path)?.iter().enumerate() {
@@ -82,7 +84,7 @@ fn count_records(path: &Path) -> Result<u64> {
     Ok(count)
 }
 
-/// Writes each index anew from its data. The old one stays until the new one is whole.
+/// Rebuilds each index from its data. The old index stays until the new one is complete.
 pub fn fix(path: &Path, interval: u64) -> Result<()> {
     require_not_truncated(path)?;
     for folder in require_map_folders(path)? {
@@ -102,7 +104,7 @@ pub fn fix(path: &Path, interval: u64) -> Result<()> {
             index.note(data.key(), data.position()).with_context(|| data.place())?;
         }
         index.finish().with_context(unwritable)?;
-        // Hadoop's local file system would hold the new index to the old one's checksum.
+        // Hadoop's local file system would check the new index against the old one's checksum.
         let checksum = folder.join(format!(".{INDEX}.crc"));
         if checksum.exists() {
             std::fs::remove_file(checksum).with_context(unwritable)?;

@@ -1,4 +1,4 @@
-//! Small files in a MapFile, by name.
+//! Packs small files into a MapFile, with their paths as keys, and unpacks them again.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -36,6 +36,7 @@ pub fn pack(folder: &Path, destination: &Path, storage: Storage) -> Result<usize
     Ok(names.len())
 }
 
+/// Adds the path, relative to `root`, of every file under its sub-folder `below`.
 fn collect_names(root: &Path, below: &Path, names: &mut Vec<Vec<u8>>) -> Result<()> {
     let folder = root.join(below);
     for entry in

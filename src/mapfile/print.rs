@@ -12,11 +12,12 @@ pub enum Style {
     Text,
     /// With a BytesWritable as its own bytes.
     Raw,
-    /// The values' bytes and nothing else.
+    /// The values' bytes, without keys or line ends.
     Values,
 }
 
 impl Style {
+    /// Appends one record to `out`.
     #[inline]
     pub(super) fn print(
         self,
@@ -38,10 +39,10 @@ impl Style {
     }
 }
 
-/// Takes printed bytes.
+/// The function that writes printed bytes, usually to stdout.
 pub type Output<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
 
-/// Hands `pending` on once it is worth a write.
+/// Writes and clears `pending` once it is large enough to be worth a system call.
 #[inline]
 pub(super) fn flush_if_full(pending: &mut Vec<u8>, print: &mut Output) -> Result<()> {
     if pending.len() >= 128 << 10 {

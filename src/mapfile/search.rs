@@ -1,4 +1,4 @@
-//! Finds keys, their closest neighbours and ranges.
+//! Searches a MapFile for keys, for their closest neighbours and for ranges.
 
 use std::io::Read;
 use std::path::Path;
@@ -17,24 +17,32 @@ use crate::streaming::Lines;
 const BATCH_KEYS: usize = 500_000;
 const BATCH_BYTES: usize = 16 << 20;
 
-/// What stands in for a key that is absent.
+/// Which neighbour is taken in place of a key that is absent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Closest {
+    /// The greatest key below it.
     Before,
+    /// The least key above it.
     After,
 }
 
+/// Looks keys up in a MapFile and prints their records.
+///
+/// It collects the keys in batches and searches each batch in key order, but prints in the order of
+/// the requests.
 pub struct Searcher {
     map: MapFile,
     style: Style,
     closest: Option<Closest>,
     probes: Probes,
     results: LookupResults,
-    /// How many keys have found nothing.
+    /// The number of requests that have found nothing.
     pub absent: u64,
 }
 
 impl Searcher {
+    /// Opens a MapFile, or a job's folder of them. It loads one in `index_every` index entries, and
+    /// uses `memory` bytes for the index and decompressed blocks.
     pub fn open(
         path: &Path,
         index_every: usize,
@@ -60,7 +68,7 @@ impl Searcher {
         })
     }
 
-    /// Asks for a key. Its records are printed in turn, at the latest by [`Searcher::flush`].
+    /// Requests a key. Its records are printed in turn, at the latest by [`Searcher::flush`].
     pub fn request(&mut self, text: &[u8], print: &mut Output) -> Result<()> {
         let mut scratch = [0; 8];
         let key = self.parse(text, &mut scratch)?;
@@ -75,7 +83,7 @@ impl Searcher {
         }
     }
 
-    /// Asks for each line that is not blank.
+    /// Requests each line of `input` that is not empty.
     pub fn request_lines(&mut self, input: impl Read, print: &mut Output) -> Result<()> {
         let (mut lines, mut number) = (Lines::new(input, None), 0);
         while let Some((line, _)) = lines.next_line()? {
@@ -100,6 +108,8 @@ impl Searcher {
         Ok(if side == Closest::Before { keys.max() } else { keys.min() })
     }
 
+    /// Looks up the pending requests and prints their records. It must be called after the last
+    /// request.
     pub fn flush(&mut self, print: &mut Output) -> Result<()> {
         let Self { map, style, probes, results, .. } = self;
         probes.seal();
@@ -131,7 +141,7 @@ impl Searcher {
             text.map(|text| self.parse(text, &mut [0; 8]).map(Vec::from)).transpose()
         };
         let (from, to) = (parse(from)?.unwrap_or_default(), parse(to)?);
-        // All parts are open at once.
+        // All parts are open at once, so the limit on open files is raised as far as it goes.
         let limit = getrlimit(Resource::Nofile);
         let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
         let mut searches = Vec::new();

@@ -9,13 +9,16 @@ use crate::fs::Staging;
 /// How a new MapFile is stored.
 #[derive(Clone, Copy, Debug)]
 pub struct Storage {
+    /// The compression of the data file.
     pub compression: Compression,
+    /// The number of records from one index entry to the next.
     pub index_interval: u64,
+    /// The uncompressed size of a block, if not the writer's default.
     pub block_bytes: Option<usize>,
 }
 
 impl Storage {
-    /// Makes the MapFile that `fill` writes, whole or not at all.
+    /// Makes a MapFile of the records that `fill` appends. It appears whole or not at all.
     pub(super) fn write(
         self,
         staging: Staging,

@@ -1,4 +1,4 @@
-//! Fields as options name them, and where a schema has them.
+//! References to fields in options, and their resolution to positions in a schema.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ pub enum FieldRef {
     All,
 }
 
-/// An option's list is a CSV row, so that an item may hold a comma.
+/// Splits an option's list into items. The list is a CSV row, so a quoted item may hold a comma.
 pub fn split_list(list: &[u8]) -> Vec<Vec<u8>> {
     Dialect::CSV.values(list, None)
 }
@@ -38,7 +38,7 @@ pub fn parse_list(list: &[u8]) -> Result<Vec<FieldRef>> {
 }
 
 impl FieldRef {
-    /// A number, a range such as `2-5`, or a name.
+    /// Reads one item of a list: a number, a range such as `2-5`, or a name.
     pub fn parse(item: &[u8]) -> Result<Vec<Self>> {
         ensure!(!item.is_empty(), "give fields by number or name, with commas between them");
         let number = |digits: &str| digits.parse().ok().filter(|&number| number <= MAX_FIELDS);
@@ -96,7 +96,8 @@ impl<'a> FieldFinder<'a> {
         }
     }
 
-    /// An exact name wins. Failing that, case and surrounding spaces do not count.
+    /// The position of the field called `wanted`. An exact match wins. Failing that, case and
+    /// surrounding spaces do not count.
     fn find_name(&self, wanted: &[u8]) -> Result<usize, FieldError> {
         let (name, role, delimiter) =
             (wanted.to_vec(), self.schema.role, self.schema.dialect.delimiter);

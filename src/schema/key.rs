@@ -1,19 +1,19 @@
-//! Keys: byte strings that are equal when rows match, and that sort as their fields do.
+//! The encoding of keys as byte strings that are equal when rows match, and sort as their fields
+//! do.
 //!
-//! A missing key is empty. The parts of a composite key each end in NUL, and have their own
-//! bytes 0 and 1 escaped.
+//! A missing key is empty. The parts of a composite key each end in NUL, and have their own bytes 0
+//! and 1 escaped.
 
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
 use super::number;
-use crate::base::as_text;
-use crate::base::{Buffer, Piece, excerpt};
+use crate::base::{Buffer, Piece, as_text, excerpt};
 
-/// Ends each part of a composite key.
+/// The byte that ends each part of a composite key.
 pub const PART_END: u8 = 0;
-/// Stands before a byte of a part that could be taken for its end.
+/// The escape for the bytes 0 and 1 inside a part. That byte plus one follows it.
 pub const KEY_ESCAPE: u8 = 1;
 
 /// The options that decide which keys are equal.
@@ -22,9 +22,13 @@ pub struct KeyRules {
     /// How many fields make a key.
     #[serde(default, rename = "key_fields")]
     pub parts: usize,
+    /// Whether keys compare without regard to case.
     pub ignore_case: bool,
+    /// Whether whitespace around a value is ignored.
     pub trim: bool,
+    /// Whether values that are decimal numbers compare as numbers, so that `007` equals `7`.
     pub numeric: bool,
+    /// Whether missing values match each other.
     pub match_nulls: bool,
     /// Spellings of a missing value besides the empty string and `\N`.
     #[serde(with = "as_text")]
@@ -32,12 +36,14 @@ pub struct KeyRules {
 }
 
 impl KeyRules {
-    /// With `match_nulls`, the end mark keeps a key of missing parts from being empty.
+    /// Whether each part ends in [`PART_END`]. Composite keys need that. With `match_nulls` all
+    /// keys do, so that a key of missing parts is not empty.
     pub fn marks_part_ends(&self) -> bool {
         self.parts > 1 || self.match_nulls
     }
 
-    /// Appends one part of a key. Returns false if its value is missing.
+    /// Appends one part of a key. Returns false if its value is missing. Without `ESCAPED`, the
+    /// caller must check that the part needed no escapes.
     #[inline(always)]
     pub fn push_part<const ESCAPED: bool>(&self, mut value: Piece, out: &mut Buffer) -> bool {
         if self.trim && value.bytes().trim_ascii().len() != value.len() {
@@ -57,6 +63,7 @@ impl KeyRules {
         present
     }
 
+    /// Whether `value` is empty, `\N` or one of the `nulls`.
     #[inline(always)]
     pub fn is_missing(&self, value: &[u8]) -> bool {
         let spelled = |null: &Vec<u8>| match self.ignore_case {
@@ -76,7 +83,8 @@ impl KeyRules {
         if complete || self.match_nulls { key.bytes().to_vec() } else { Vec::new() }
     }
 
-    /// Values that have `key` as their key.
+    /// Decodes `key` into one value for each part. Case, spaces and zeros that the rules ignore are
+    /// not restored.
     pub fn values_of(&self, key: &[u8]) -> Vec<Vec<u8>> {
         let parts = match key.split_last() {
             Some((_, parts)) if self.marks_part_ends() => {
@@ -118,11 +126,12 @@ fn fold_case(value: Piece, out: &mut Buffer) {
         out.put(value);
         out.bytes_mut()[start..].make_ascii_uppercase();
     } else {
-        // Through lower case, so that letters with two capital or two small forms meet.
+        // Going through lower case makes letters with two capital or two small forms equal.
         out.extend(&value.bytes().to_lowercase().to_uppercase());
     }
 }
 
+/// Escapes the part that starts at `start` in `out`.
 fn escape_from(start: usize, out: &mut Buffer) {
     let part = out.bytes()[start..].to_vec();
     out.truncate(start);

@@ -1,17 +1,18 @@
-//! Decimal numbers as bytes that compare as the numbers do.
+//! An encoding of decimal numbers whose bytes compare as the numbers do.
 //!
-//! A class byte (negative, other number, text) leads. A number goes on with the count of
-//! its whole digits, those digits and its fraction, without needless zeros. A negative one
-//! has these bytes inverted, and an end mark that sorts it after its longer neighbours.
+//! It starts with a class byte: negative, other number, or text. A number goes on with the count of
+//! its whole digits, those digits and its fraction, without leading or trailing zeros. A negative
+//! number has these bytes inverted, and an end mark that sorts it after the longer ones that start
+//! alike.
 
 use crate::base::Buffer;
 
 const NEGATIVE: u8 = b'-';
 const POSITIVE: u8 = b'0';
 const TEXT: u8 = b'A';
-/// Counts start here, clear of the bytes that composite keys must escape.
+/// The byte for a count of zero digits. It lies above the bytes that composite keys must escape.
 const COUNT_BASE: usize = 0x20;
-/// Stands for a count too large for one byte, which follows in four.
+/// The mark for a count that is too large for one byte. The count follows in four.
 const LONG_COUNT: u8 = 0xf0;
 
 struct Decimal<'a> {
@@ -46,11 +47,13 @@ fn parse(text: &[u8]) -> Option<Decimal<'_>> {
     Some(Decimal { negative: negative && !zero, whole, fraction })
 }
 
+/// Whether `text` is a decimal number: an optional sign, digits and at most one point.
 pub fn is_number(text: &[u8]) -> bool {
     parse(text).is_some()
 }
 
-/// Appends `text` if it is a number. Otherwise appends the class of text and returns false.
+/// Appends the encoding of `text` if it is a number. Otherwise it appends only the class byte for
+/// text, and returns false.
 #[inline]
 pub(super) fn encode(text: &[u8], out: &mut Buffer) -> bool {
     let Some(Decimal { negative, whole, fraction }) = parse(text) else {

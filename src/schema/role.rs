@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Side;
 
-/// Decides how messages name a table and its options.
+/// The part that a table plays in a command. It decides how messages name the table and its
+/// options.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -20,7 +21,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// What stands before the name of an option for this table, as `--left-` does in `--left-key`.
+    /// The prefix of this table's options, such as the `--left-` of `--left-key`.
     pub fn flag_prefix(self) -> &'static str {
         ["--left-", "--right-", "--"][self as usize]
     }

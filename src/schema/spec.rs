@@ -1,4 +1,4 @@
-//! What is said of a table before its files are read.
+//! The options that describe a table before its files are read.
 
 use serde::{Deserialize, Serialize};
 
@@ -36,13 +36,13 @@ pub struct TableSpec {
     pub verbatim: bool,
     /// The schema, where the planner, a manifest or an earlier step has found it already.
     pub schema: Option<Schema>,
-    /// Whether the planner has just seen that no file needs a second look from a task: the manifests
-    /// agree with `schema`, and no rows start with a byte order mark.
+    /// Whether the planner has just verified the files, so that tasks need not: the manifests agree
+    /// with `schema`, and no rows start with a byte order mark.
     pub is_checked: bool,
 }
 
 impl TableSpec {
-    /// The dialect as far as the options give it.
+    /// The dialect as far as the options give it. Its delimiter is absent unless they name one.
     pub fn plain_dialect(&self) -> Dialect {
         self.dialect(self.delimiter.unwrap_or(Delimiter::Absent))
     }
@@ -53,7 +53,7 @@ impl TableSpec {
         self.dialect(self.delimiter.unwrap_or(Delimiter::TAB))
     }
 
-    /// The dialect, given its delimiter.
+    /// The dialect with this delimiter and the options' quoting.
     pub fn dialect(&self, delimiter: Delimiter) -> Dialect {
         Dialect::new(delimiter, !self.no_quotes)
     }

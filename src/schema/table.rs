@@ -1,4 +1,4 @@
-//! The one description of a table.
+//! The schema of a table: its dialect, width and names.
 
 use serde::{Deserialize, Serialize};
 
@@ -87,7 +87,7 @@ impl Schema {
         self.header().map_or(Vec::new(), |row| [row, b"\n"].concat())
     }
 
-    /// The fields of the first rows, were those in `dialect`.
+    /// The values of the first rows, when those are split in `dialect`.
     pub fn sample_rows(&self, dialect: Dialect) -> Vec<Vec<Vec<u8>>> {
         self.sample.iter().map(|row| dialect.values(row, self.rest.then_some(self.width))).collect()
     }
@@ -97,14 +97,16 @@ impl Schema {
         (self.dialect, self.width, &self.names) == (other.dialect, other.width, &other.names)
     }
 
-    /// Whether its parts fit together. One that was read from a file may be damaged.
+    /// Whether the width is within the limits and agrees with the names. A schema that was read
+    /// from a file may be damaged.
     pub fn is_valid(&self) -> bool {
         (1..=MAX_FIELDS).contains(&self.width)
             && self.names.as_ref().is_none_or(|names| names.len() == self.width)
     }
 }
 
-/// A field's name as it compares where no name matches exactly.
+/// A field's name in lower case and without surrounding spaces. Names compare in this form where
+/// none matches exactly.
 pub fn loose_name(name: &[u8]) -> Vec<u8> {
     bstr::ByteSlice::to_lowercase(name.trim_ascii())
 }

@@ -1,4 +1,4 @@
-//! The seam between inputs and strategies.
+//! The interface through which strategies read their rows.
 
 use anyhow::Result;
 
@@ -13,6 +13,7 @@ pub trait Source: Send {
     /// Fills `block` with the next rows. Returns false after the last.
     fn next_block(&mut self, block: &mut Block) -> Result<bool>;
 
-    /// Asks for few large blocks from now on, of up to this many bytes and rows.
+    /// Asks the source to fill each block from now on up to this many bytes or rows, however slowly
+    /// the input arrives.
     fn gather(&mut self, _block_bytes: usize, _most_rows: usize) {}
 }

@@ -1,15 +1,15 @@
-//! A side's layout, from the heads of its first files and from the options.
+//! Infers a table's schema from the options and from the first rows of its first files.
 
 use anyhow::{Context, Result, ensure};
 
 use super::head::Head;
 use crate::base::plural;
 use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
-use crate::format::text::sniff;
-use crate::format::text::sniff::SAMPLE_ROWS;
+use crate::format::text::sniff::{self, SAMPLE_ROWS};
 use crate::schema::{Schema, TableSpec};
 
-/// The layout of a side that starts with these files.
+/// The schema of a table whose first files start with `heads`. Messages call the table `name` if
+/// there are none.
 pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Schema> {
     let origin = heads.first().map_or(name, |head| head.reader.origin());
     let mut schema = match &table.schema {
@@ -78,25 +78,27 @@ fn width_of(dialect: Dialect, row: &[u8]) -> usize {
 }
 
 /// A schema with the dialect of these files. The first file that shows a delimiter decides, and
-/// [`Head::admit`] holds the others to it.
+/// [`Head::admit`] checks the others against it.
 fn detect_dialect(heads: &[Head], table: &TableSpec) -> Result<Schema> {
-    let (mut verdict, mut is_stated) = (sniff::decide(&[], table)?, table.delimiter.is_some());
+    let (mut detected, mut is_stated) = (sniff::decide(&[], table)?, table.delimiter.is_some());
     for head in heads {
-        verdict = head.verdict(table).context(head.reader.origin().to_owned())?;
+        detected = head.verdict(table).context(head.reader.origin().to_owned())?;
         is_stated |= head.states_delimiter();
-        if verdict.0 != Delimiter::Absent {
+        if detected.0 != Delimiter::Absent {
             break;
         }
     }
     Ok(Schema {
-        hadoop_tab: verdict.1 && !table.verbatim,
+        hadoop_tab: detected.1 && !table.verbatim,
         is_detected: !is_stated,
-        ..Schema::new(table.dialect(verdict.0), 1)
+        ..Schema::new(table.dialect(detected.0), 1)
     })
 }
 
-/// As many as end the header, if no row has anything behind the last name. The option means one
-/// at least.
+/// The number of delimiters at a row's end that start no field.
+///
+/// It is the number at the end of the header, provided that no row has data after the last name.
+/// With `--trailing-delimiter` it is at least 1.
 fn trailing_delimiters(schema: &Schema, rows: &[&[u8]], table: &TableSpec) -> usize {
     let dialect = schema.dialect;
     if table.verbatim || !matches!(dialect.delimiter, Delimiter::Byte(_)) {

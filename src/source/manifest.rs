@@ -12,14 +12,14 @@ use crate::schema::{KeyRules, Schema, TableSpec};
 
 /// The file's name.
 pub const MANIFEST: &str = "_mrjoin.json";
-/// Version 1 lacks `parts`.
+/// The version of the format that is written. Version 1 lacks `parts`, and is still read.
 const VERSION: u64 = 2;
 
-/// What is known of a folder that mrjoin wrote.
+/// The description of a folder of parts that mrjoin wrote.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
     version: u64,
-    /// Its width is 0 if no row shows it.
+    /// The parts' schema. Its width is 0 if no row shows it.
     #[serde(flatten)]
     schema: Schema,
     /// How the rows are sorted and partitioned, if `mrjoin prepare` wrote them.
@@ -49,7 +49,7 @@ enum PartitionHash {
 }
 
 impl Prepared {
-    /// `key` is counted from 0.
+    /// Describes `parts` parts that are partitioned and sorted by the fields `key`, counted from 0.
     pub fn new(key: &[usize], rules: &KeyRules, parts: usize) -> Self {
         let key = key.iter().map(|field| field + 1).collect();
         Self { partitioning: PartitionHash::Xxh3, parts, key, rules: rules.clone() }
@@ -57,13 +57,13 @@ impl Prepared {
 
     /// Whether the rows are in the order that a join on `key` with `rules` needs.
     pub fn serves(&self, key: &[usize], rules: &KeyRules) -> bool {
-        // Version 1 does not record the number of key fields twice.
+        // Version 1 has no `key_fields`, so the number is taken from the key itself.
         let own = KeyRules { parts: self.key.len(), ..self.rules.clone() };
         self.key == Self::new(key, rules, self.parts).key && own == *rules
     }
 }
 
-/// Whether a manifest describes `file`, should one lie beside it.
+/// Whether `file` is named as a part. A manifest describes only such files.
 pub(super) fn is_part(file: &Location) -> bool {
     file.file_name().starts_with(b"part-")
 }
@@ -163,7 +163,7 @@ fn parts_in(folder: &Location) -> Result<BTreeMap<String, u64>> {
     Ok(parts.iter().map(|part| (printable(part.location.file_name()), part.size)).collect())
 }
 
-/// The spec by which to read files that have this manifest, or none.
+/// `table`, adjusted for files that have this manifest, or none.
 ///
 /// Fails if `table` has a schema already, and the manifest gives another.
 pub fn agree_with_manifest(table: &TableSpec, manifest: Option<&Manifest>) -> Result<TableSpec> {

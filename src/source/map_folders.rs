@@ -15,7 +15,8 @@ pub fn local_map_folders(path: &Path) -> Result<Option<Vec<PathBuf>>> {
     Ok(folders.map(|folders| folders.iter().map(|folder| folder.path().into()).collect()))
 }
 
-/// The MapFiles that `path` stands for. `listing` has its files and its sub-folders.
+/// The MapFiles that `path` stands for, or `None` if it is something else. `listing` must hold its
+/// files and its sub-folders.
 pub(super) fn map_folders(path: &Location, listing: &Listing) -> Result<Option<Vec<Location>>> {
     let is_named = |entry: &Entry, name: &str| {
         !entry.is_folder() && entry.location.file_name() == name.as_bytes()

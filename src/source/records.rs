@@ -13,7 +13,8 @@ use crate::format::text::sniff::SAMPLE_ROWS;
 use crate::format::text::{BlockReader, RowError};
 use crate::schema::{Schema, TableSpec};
 
-/// Metadata by which our own files say what their values' text is.
+/// The name and value of the first of the metadata entries in which `mrjoin mapfile build` records
+/// the schema of its text.
 const VERSION: (&str, &[u8]) = ("mrjoin.version", b"1");
 const DELIMITER: &str = "mrjoin.delimiter";
 const QUOTES: &str = "mrjoin.quotes";
@@ -22,7 +23,7 @@ const REST: &str = "mrjoin.rest";
 const NAMES: &str = "mrjoin.names";
 
 /// The metadata for records made from rows of `schema`, with field `key` taken out as the key.
-pub fn describe(schema: &Schema, key: usize) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+pub fn metadata_for(schema: &Schema, key: usize) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
     let mut metadata = vec![
         (VERSION.0, VERSION.1.to_vec()),
         (DELIMITER, schema.dialect.delimiter.to_string().into()),
@@ -42,21 +43,23 @@ pub fn describe(schema: &Schema, key: usize) -> Result<Vec<(Vec<u8>, Vec<u8>)>> 
     Ok(metadata.into_iter().map(|(name, value)| (name.into(), value)).collect())
 }
 
-/// How a side's records become rows.
+/// The rules by which a table's SequenceFile records become rows of text.
 #[derive(Clone, Debug)]
 pub struct RecordRows {
+    /// The classes of the keys and the values.
     pub kinds: Kinds,
-    /// Of the values. Where it has no delimiter, the rows have tabs.
+    /// The dialect of the values. If it has no delimiter, the rows are delimited by tabs.
     values: Dialect,
     has_value: bool,
     /// Whether the first values decided the delimiter, so that a later one may contradict it.
     is_detected: bool,
-    /// Says all that there is to say of the rows.
+    /// The spec by which the resulting rows are read.
     pub table: TableSpec,
 }
 
 impl RecordRows {
-    /// Options win over the file's metadata, and that over what `sample` of values shows.
+    /// The rules for the file `name`. The `given` options win over the file's metadata, and the
+    /// metadata wins over what is detected in `sample`, its first values.
     pub fn new(name: &str, header: &Header, sample: &[Vec<u8>], given: &TableSpec) -> Result<Self> {
         let mut table = TableSpec { header: false, skip_rows: 0, ..given.clone() };
         let mut schema = None;
@@ -102,7 +105,7 @@ impl RecordRows {
         Ok(Self { kinds: header.kinds, values, has_value, is_detected, table })
     }
 
-    /// Appends the row for a record. `text` is for its own use.
+    /// Appends the row for a record to `out`. `text` is scratch space.
     #[inline]
     pub fn write(
         &self,
@@ -126,11 +129,11 @@ impl RecordRows {
             self.kinds[1].display_raw(value, text)?;
             if self.is_detected
                 && !text.contains(&self.values.delimiter.written())
-                && let Some(rival) = self.values.rival_delimiter(text, 1, 1)
+                && let Some(found) = self.values.other_delimiter(text, 1, 1)
             {
                 bail!(RowError::other_delimiter(
                     text,
-                    rival,
+                    found,
                     self.values.delimiter,
                     self.table.role
                 ));
@@ -158,19 +161,22 @@ fn is_one_row(dialect: Dialect, text: &[u8]) -> bool {
     matches!(dialect.split_rows(&[text, b"\n"].concat())[..], [row] if row.len() > text.len())
 }
 
-/// A SequenceFile as a stream of rows.
+/// A SequenceFile, readable as delimited text.
 pub struct RowStream<R> {
     reader: Reader<R>,
+    /// How its records become rows.
     pub rows: RecordRows,
-    /// Records that were read to see their delimiter.
+    /// The records that were read ahead to detect their delimiter.
     sampled: VecDeque<(Vec<u8>, Vec<u8>)>,
     text: Vec<u8>,
+    /// Converted rows, of which the first `taken` bytes have been read.
     ready: Buffer,
     taken: usize,
 }
 
 impl<R: Read> RowStream<R> {
-    /// `known` is how an earlier file of the same side is read.
+    /// Reads the header and the first records of `stream`. `known` has the rules of an earlier file
+    /// of the same table, with which this one must agree.
     pub fn new(
         name: &str,
         stream: R,
@@ -209,7 +215,7 @@ impl<R: Read> RowStream<R> {
         Ok(Self { reader, rows, sampled, text: Vec::new(), ready: Buffer::default(), taken: 0 })
     }
 
-    /// Whether the file has records or metadata to tell its layout by.
+    /// Whether the file has records or metadata from which a schema can be told.
     pub fn shows_schema(&self) -> bool {
         !self.sampled.is_empty() || self.rows.table.schema.is_some()
     }

@@ -14,7 +14,7 @@ use crate::fs::{CHANGED, Entry, Listing, Location, SubFolders};
 pub struct TableFiles {
     /// The path as the user gave it.
     pub path: Location,
-    /// In the order in which they are read.
+    /// The files, in the order in which they are read.
     pub files: Vec<Entry>,
     /// The manifest on which the files' folders agree.
     pub manifest: Option<Manifest>,
@@ -25,7 +25,7 @@ pub struct TableFiles {
 }
 
 impl TableFiles {
-    /// Lists `path`.
+    /// Lists the files of a path, a folder or a glob. For MapFiles, those are their data files.
     pub fn list(path: &Location, recursive: bool) -> Result<Self> {
         let paths = std::slice::from_ref(path);
         let mut listing = Listing::of(paths, SubFolders::List)?;
@@ -54,7 +54,7 @@ impl TableFiles {
     /// Reads the manifests beside the files. Fails if they disagree, or if a part is missing.
     pub fn of_listing(path: &Location, listing: Listing) -> Result<Self> {
         let Listing { files, folders, has_glob } = listing;
-        // One file for the parts of each folder, and one for its other files.
+        // Each folder is represented by one of its parts, and by one of its other files.
         let mut samples = BTreeMap::new();
         for file in files.iter().map(|file| &file.location) {
             samples.entry((file.parent(), is_part(file))).or_insert(file);
@@ -81,7 +81,7 @@ impl TableFiles {
         self.files.iter().map(|file| file.location.clone()).collect()
     }
 
-    /// The sum of their sizes as stored.
+    /// The total size of the files as stored.
     pub fn bytes(&self) -> u64 {
         self.files.iter().map(|file| file.size).sum()
     }

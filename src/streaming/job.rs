@@ -10,13 +10,16 @@ use crate::base::{excerpt, printable};
 /// The empty file that marks a job's output as whole.
 pub const SUCCESS: &str = "_SUCCESS";
 
+/// The name of a task's output file, such as `part-00003`.
 pub fn part_name(number: usize) -> String {
     format!("part-{number:05}")
 }
 
-/// Every mapper sends something to every reducer.
+/// The most reducers that a job may have. There is a limit because every mapper sends something to
+/// every reducer.
 pub const MAX_REDUCERS: usize = 10_000;
 
+/// Fails if `count` is above [`MAX_REDUCERS`].
 pub fn check_reducers(count: usize) -> Result<()> {
     ensure!(count <= MAX_REDUCERS, "-numReduceTasks {count} is past the limit of {MAX_REDUCERS}");
     Ok(())
@@ -25,26 +28,37 @@ pub fn check_reducers(count: usize) -> Result<()> {
 /// A file or archive for the distributed cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CacheFile {
+    /// Its local path or its URI.
     pub path: String,
-    /// Its link in a task's folder.
+    /// The name of its link in a task's working folder.
     pub name: String,
+    /// Whether it is an archive that is unpacked for the tasks.
     pub unpack: bool,
 }
 
+/// The description of one Hadoop Streaming job.
 #[derive(Clone, Debug, Default)]
 pub struct Job {
+    /// The settings, as `-D` and `-conf` give them.
     pub conf: JobConf,
+    /// The `-input` paths, which may be folders and globs.
     pub inputs: Vec<String>,
+    /// The `-output` folder.
     pub output: String,
+    /// The `-mapper` command or class.
     pub mapper: Option<String>,
+    /// The `-combiner` command or class.
     pub combiner: Option<String>,
+    /// The `-reducer` command or class.
     pub reducer: Option<String>,
+    /// Whether a task without output writes no part, as with `-lazyOutput`.
     pub lazy_output: bool,
+    /// The files and archives that are shipped to every task.
     pub cache_files: Vec<CacheFile>,
 }
 
 impl Job {
-    /// The words behind `hadoop jar JAR`, in pairs of an option and its value.
+    /// The arguments that follow `hadoop jar JAR`, in pairs of an option and its value.
     pub fn arguments(&self) -> Vec<String> {
         let mut pairs: Vec<_> =
             self.conf.0.iter().map(|(name, value)| ("-D", format!("{name}={value}"))).collect();
@@ -67,12 +81,14 @@ impl Job {
     }
 }
 
-/// Settings by their current names, as they were given.
+/// A job's settings, under their current names. Values are stored as given, and `${name}` is
+/// expanded when they are read.
 #[derive(Clone, Debug, Default)]
 pub struct JobConf(BTreeMap<String, String>);
 
 impl JobConf {
-    /// Settings travel to tasks as XML, which drops empty values.
+    /// Sets a value, by the setting's current or deprecated name. An empty value removes the
+    /// setting, because settings travel to tasks as XML, which drops empty values.
     pub fn set(&mut self, name: &str, value: impl ToString) {
         let name = OLD_NAMES
             .iter()
@@ -84,13 +100,14 @@ impl JobConf {
         };
     }
 
+    /// Sets a value unless the setting has one. `name` must be its current name.
     pub fn set_default(&mut self, name: &str, value: impl ToString) {
         if !self.0.contains_key(name) {
             self.set(name, value);
         }
     }
 
-    /// Sets what a `-conf` file holds.
+    /// Sets the properties of a `-conf` XML file.
     pub fn load(&mut self, path: &str) -> Result<()> {
         let mut load = || -> Result<()> {
             let text = std::fs::read_to_string(path)?;
@@ -151,9 +168,9 @@ impl JobConf {
 
     /// Replaces `${name}`, innermost first, and stops at a name that has no value.
     fn expand(&self, value: &str) -> String {
-        const MOST_REPLACEMENTS: usize = 20;
+        const MAX_REPLACEMENTS: usize = 20;
         let mut value = value.to_owned();
-        for _ in 0..MOST_REPLACEMENTS {
+        for _ in 0..MAX_REPLACEMENTS {
             let reference = value.match_indices("${").find_map(|(start, _)| {
                 let name = &value[start + 2..][..value[start + 2..].find(['}', '$', ' '])?];
                 (!name.is_empty() && value[start + 2 + name.len()..].starts_with('}'))
@@ -169,6 +186,8 @@ impl JobConf {
         value
     }
 
+    /// The value of `${name}`: a Java user property, another setting, or an `env.` variable with an
+    /// optional default.
     fn variable(&self, name: &str) -> Option<String> {
         let environment = |name: &str| std::env::var(name).ok();
         let Some(name) = name.strip_prefix("env.") else {
@@ -196,8 +215,8 @@ impl Conf for JobConf {
     }
 }
 
-/// The words of a `-mapper` or `-reducer`. There are no escapes, and every opening or
-/// closing quote ends a word.
+/// Splits a `-mapper` or `-reducer` command into words, as Streaming does. There are no escapes,
+/// and every opening or closing quote ends a word.
 pub fn split_command(command: &str) -> Vec<&str> {
     let mut open_quote = None;
     let ends_word = |character| match (open_quote, character) {

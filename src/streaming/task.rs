@@ -1,11 +1,11 @@
-//! The job's settings, which Streaming puts in a task's environment.
+//! The job's settings as a task sees them: Streaming puts them in its environment.
 
 use anyhow::{Result, bail};
 
 use super::conf::{Conf, OLD_NAMES, class_name, variable_name};
 use crate::base::printable;
 
-/// Proof that this process is a Streaming task.
+/// Access to the job's settings. A value exists only if this process is a Streaming task.
 #[derive(Clone, Copy, Debug)]
 pub struct TaskEnv(());
 
@@ -22,8 +22,9 @@ impl Conf for TaskEnv {
 }
 
 impl TaskEnv {
+    /// Returns a value if the environment has any of the settings that Streaming gives its tasks.
     pub fn detect() -> Option<Self> {
-        const SIGNS: [&str; 7] = [
+        const TASK_SETTINGS: [&str; 7] = [
             "mapreduce.task.id",
             "mapreduce.task.partition",
             "mapreduce.map.input.file",
@@ -32,13 +33,15 @@ impl TaskEnv {
             "mapreduce.job.reduces",
             "mapred.input.format.class",
         ];
-        SIGNS.iter().any(|sign| Self(()).setting(sign).is_some()).then_some(Self(()))
+        TASK_SETTINGS.iter().any(|name| Self(()).setting(name).is_some()).then_some(Self(()))
     }
 
+    /// The settings, with the typed accessors of [`Conf`].
     pub fn conf(&self) -> &dyn Conf {
         self
     }
 
+    /// Whether this task is a mapper. It counts as one unless a setting says otherwise.
     pub fn is_mapper(self) -> bool {
         self.conf().flag("mapreduce.task.ismap").unwrap_or(true)
     }
@@ -48,24 +51,28 @@ impl TaskEnv {
         self.conf().number("mapreduce.task.partition").unwrap_or(0)
     }
 
+    /// The number of map tasks in the job, or 1 if that is not set.
     pub fn mappers(self) -> usize {
         self.conf().number("mapreduce.job.maps").unwrap_or(1)
     }
 
+    /// The number of reduce tasks in the job, or 1 if that is not set.
     pub fn reducers(self) -> usize {
         self.conf().number("mapreduce.job.reduces").unwrap_or(1)
     }
 
-    /// Whether no other task does this one's step of the job.
+    /// Whether this is the job's only mapper, or its only reducer.
     pub fn is_alone(self) -> bool {
         let tasks = if self.is_mapper() { self.mappers() } else { self.reducers() };
         tasks <= 1 && self.partition() == 0 && self.split_start() == 0
     }
 
+    /// The URI of the file from which this mapper's split comes.
     pub fn input_file(self) -> Option<String> {
         self.setting("mapreduce.map.input.file")
     }
 
+    /// The offset of this mapper's split in its file.
     pub fn split_start(self) -> u64 {
         self.conf().number("mapreduce.map.input.start").unwrap_or(0)
     }
@@ -93,7 +100,8 @@ impl TaskEnv {
         class.as_deref().map_or("TextInputFormat", class_name).into()
     }
 
-    /// The setting that keeps Hadoop from adding to `row` on its way to a part, if one is needed.
+    /// The options that keep Hadoop from appending a tab to `row` in the output, or `None` if it
+    /// would append none. It does so to a row without the key separator.
     pub fn setting_against_added_tab(self, row: &[u8]) -> Option<String> {
         // A join's mapper may be followed by the identity reducer, which adds it too.
         let reducer = self.setting("mapred.reducer.class");
@@ -111,7 +119,8 @@ impl TaskEnv {
         adds.then(|| format!("{map_only}-D stream.{step}.output=keyonlytext"))
     }
 
-    /// How this task's stdin (`input`) or stdout (`output`) is framed.
+    /// The framing of this task's stdin or stdout, such as `text` or `typedbytes`. `end` is `input`
+    /// or `output`.
     pub fn protocol(self, end: &str) -> String {
         let step = if self.is_mapper() { "map" } else { "reduce" };
         self.setting(&format!("stream.{step}.{end}")).unwrap_or("text".into()).to_ascii_lowercase()

@@ -1,4 +1,4 @@
-//! Extracts the keys of all rows of a block.
+//! Extracts the keys of all rows of a block, in the encoding that [`KeyRules`] defines.
 
 use super::column::{Column, Span};
 use super::rows::Rows;
@@ -11,7 +11,7 @@ impl KeyRules {
         self.ignore_case || self.numeric || self.trim
     }
 
-    /// Fills `keys` from `fields` of each row. Returns how many have a missing part.
+    /// Fills `keys` from `fields` of each row. Returns the number of keys with a missing part.
     pub fn extract(
         &self,
         rows: &Rows,
@@ -26,7 +26,7 @@ impl KeyRules {
             return missing;
         }
         let is_plain = self.marks_part_ends()
-            && !(self.rewrites_values() || rows.has_quotes() || rows.spaced)
+            && !(self.rewrites_values() || rows.has_quotes() || rows.on_whitespace)
             && self.nulls.is_empty();
         let (missing, part_ends) = (is_plain.then(|| concatenate(rows, fields, keys)).flatten())
             .unwrap_or_else(|| self.build::<false>(rows, fields, dialect, keys));
@@ -35,10 +35,11 @@ impl KeyRules {
         if needs_escapes { self.build::<true>(rows, fields, dialect, keys).0 } else { missing }
     }
 
-    /// Points at the keys where they stand. Gives up on a value with doubled quotes.
+    /// The fastest path: points at the keys in the block, and returns the number of missing ones.
+    /// Returns `None` if a value has doubled quotes, and so needs a copy.
     fn borrow(&self, rows: &Rows, field: usize, keys: &mut Column) -> Option<u64> {
         keys.borrowed = true;
-        if rows.spaced {
+        if rows.on_whitespace {
             keys.spans.clear();
             keys.spans.extend((0..rows.len()).map(|row| rows.field_span(row, field)));
         } else {
@@ -64,7 +65,8 @@ impl KeyRules {
         Some(missing)
     }
 
-    /// Returns the number of keys with a missing part, and of end marks written.
+    /// The general path: encodes each key in the column's own buffer. Returns the number of keys
+    /// with a missing part, and the number of end marks written.
     fn build<const ESCAPED: bool>(
         &self,
         rows: &Rows,
@@ -105,7 +107,8 @@ impl KeyRules {
     }
 }
 
-/// [`KeyRules::build`] for parts that need no rewriting. Gives up if one may be missing.
+/// A faster [`KeyRules::build`] for parts that need no rewriting. Returns `None` if a part may be
+/// missing, or if the keys outgrow the block.
 #[inline(never)]
 fn concatenate(rows: &Rows, fields: &[usize], keys: &mut Column) -> Option<(u64, usize)> {
     const MOVE: usize = 32;
@@ -149,6 +152,8 @@ fn trimmed(field: Span, data: &[u8]) -> Span {
     Span { start, len: from_start.trim_ascii_end().len() as u32 }
 }
 
+/// The number of end marks and escape bytes in `bytes`. If that exceeds the end marks written, some
+/// value holds such a byte and needs escapes.
 fn count_low_bytes(bytes: &[u8]) -> usize {
     // Sums that fit a byte become vector instructions.
     let count = |chunk: &[u8]| {

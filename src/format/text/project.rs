@@ -1,4 +1,4 @@
-//! Picks a side's fields and writes them in the output's dialect.
+//! Projection: picks a side's fields and writes them in the output's dialect.
 
 use anyhow::{Context, Result};
 use memchr::{memchr, memchr2};
@@ -9,27 +9,32 @@ use super::rows::Rows;
 use crate::base::{Buffer, excerpt};
 use crate::dialect::{Delimiter, Dialect};
 
-/// Turns each row into a *fragment*: its share of an output row.
+/// Turns each row into a *fragment*, which is that row's share of an output row.
 ///
-/// A fragment is a list of segments, each some fields with the delimiter between them. All
-/// segments but the last have their length in front.
+/// A fragment is a list of segments, and a segment is some fields with the output's delimiter
+/// between them. Every segment but the last has its length in front.
 #[derive(Clone, Debug)]
 pub struct Projection {
+    /// The fields of each segment, counted from 0.
     pub segments: Vec<Vec<usize>>,
+    /// The input's dialect.
     pub from: Dialect,
+    /// The output's dialect.
     pub to: Dialect,
-    /// A field that takes the rest of its row, and so may hold bare delimiters.
+    /// The field that takes the rest of its row, and so may hold unquoted delimiters.
     pub rest_field: Option<usize>,
-    /// Fields keep their bytes, and adjacent ones what stands between them.
+    /// Whether fields are copied byte for byte, with the text between adjacent ones.
     pub as_written: bool,
-    /// The output has one field, so that an empty one would be a blank line.
+    /// Whether an empty field gets quotes. In an output of one field, it would otherwise be a blank
+    /// line.
     pub quote_empty: bool,
-    /// Hadoop will read the output line by line.
+    /// Whether a line break in a field is an error, because Hadoop will read the output line by
+    /// line.
     pub single_line: bool,
 }
 
 impl Projection {
-    /// Just `fields`, untouched.
+    /// A projection that copies `fields` unchanged, as one segment.
     pub fn as_written(fields: Vec<usize>, dialect: Dialect) -> Self {
         let segments = Vec::from_iter((!fields.is_empty()).then_some(fields));
         Self {
@@ -43,10 +48,12 @@ impl Projection {
         }
     }
 
+    /// Fills `fragments` with one fragment for each row. It points into the block where it can, and
+    /// copies or rewrites fields where it must.
     pub fn apply(&self, rows: &Rows, fragments: &mut Column) -> Result<()> {
         let copies = self.as_written || self.needs_no_rewriting(rows);
-        let joined = copies && (self.as_written || self.from.delimiter == self.to.delimiter);
-        let segments: Vec<_> = self.segments.iter().map(|fields| runs(fields, joined)).collect();
+        let merges = copies && (self.as_written || self.from.delimiter == self.to.delimiter);
+        let segments: Vec<_> = self.segments.iter().map(|fields| runs(fields, merges)).collect();
         match segments.as_slice() {
             [] => {
                 fragments.reset(true);
@@ -65,7 +72,7 @@ impl Projection {
                     .with_context(|| rows.place(row))
             })?,
         }
-        if self.as_written && rows.spaced && !self.to.quotes && rows.has_short_rows() {
+        if self.as_written && rows.on_whitespace && !self.to.quotes && rows.has_short_rows() {
             // Without quotes, white space cannot hold the empty fields that pad a short row.
             return Self { as_written: false, ..self.clone() }.apply(rows, fragments);
         }
@@ -79,8 +86,8 @@ impl Projection {
     fn needs_no_rewriting(&self, rows: &Rows) -> bool {
         let picks_rest =
             self.segments.iter().flatten().any(|&field| Some(field) == self.rest_field);
-        let spaced = rows.spaced || self.to.delimiter == Delimiter::Whitespace;
-        if spaced || self.quote_empty || rows.has_line_breaks() {
+        let on_whitespace = rows.on_whitespace || self.to.delimiter == Delimiter::Whitespace;
+        if on_whitespace || self.quote_empty || rows.has_line_breaks() {
             return false;
         }
         let lacks = |byte| memchr(byte, rows.text()).is_none();
@@ -90,11 +97,14 @@ impl Projection {
         delimiter_fits && quotes_fit
     }
 
+    /// Whether a field's quoting in the input is right for the output too.
     fn keeps_quotes(&self) -> bool {
         self.from.quotes == self.to.quotes
             && [self.to.delimiter, Delimiter::Absent].contains(&self.from.delimiter)
     }
 
+    /// Builds the fragments in the column's own buffer. `write_run` appends a range of adjacent
+    /// fields.
     #[inline(always)]
     fn build(
         &self,
@@ -128,6 +138,7 @@ impl Projection {
         Ok(())
     }
 
+    /// Appends one field in the output's dialect, with the quotes that it needs there.
     fn rewrite(&self, written: &[u8], field: usize, out: &mut Buffer) -> Result<()> {
         let quoted = self.from.quoted_part(written).is_some();
         let unchanged = self.keeps_quotes()
@@ -159,7 +170,7 @@ impl Projection {
     }
 }
 
-/// `fields` as (first, last) pairs, with neighbours merged if `joined`.
-fn runs(fields: &[usize], joined: bool) -> Vec<(usize, usize)> {
-    fields.chunk_by(|a, b| joined && a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect()
+/// `fields` as (first, last) ranges. With `merges`, adjacent fields share one range.
+fn runs(fields: &[usize], merges: bool) -> Vec<(usize, usize)> {
+    fields.chunk_by(|a, b| merges && a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect()
 }

@@ -1,4 +1,4 @@
-//! Recognises files that are not delimited text, so that they are refused by name.
+//! Recognises files that are not delimited text, so that the error can name their format.
 
 use anyhow::{Result, bail};
 use serde::de::IgnoredAny;
@@ -11,7 +11,7 @@ const EXPORT: &str = "Export it as CSV or TSV first.";
 const UNPACK: &str = "Decompress it first. (A file is decompressed for you if its name ends in \
                       .gz, .bz2, .zst or .deflate, or in .snappy or .lz4 for Hadoop's own.)";
 
-/// First bytes, name endings, what the file is, and what to do.
+/// The known binary formats. Each has its magic bytes, its suffixes, its description and advice.
 const BINARY: &[(&[u8], &[&str], &str, &str)] = &[
     (b"PAR1", &[".parquet"], "a Parquet file", EXPORT),
     (b"ORC", &[".orc"], "an ORC file", EXPORT),
@@ -46,7 +46,7 @@ const BINARY: &[(&[u8], &[&str], &str, &str)] = &[
 
 /// UTF-8's byte order mark.
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
-/// How much of a file [`refuse_binary`] looks at.
+/// The number of bytes that [`refuse_binary`] looks at.
 pub const HEAD_BYTES: usize = 512;
 
 /// Fails if `head`, the start of the file `origin`, is that of a known binary format.
@@ -78,10 +78,10 @@ pub fn refuse_markup(origin: &str, text: &[u8], table: &TableSpec) -> Result<()>
         text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
     };
     // Such options ask for whole lines, or for fields that may each be a document.
-    let is_meant = table.fields == Some(1)
+    let is_intended = table.fields == Some(1)
         || table.delimiter.is_some_and(|delimiter| delimiter != Delimiter::Byte(b','));
     let format = match text {
-        _ if is_meant => return Ok(()),
+        _ if is_intended => return Ok(()),
         [b'{' | b'[', ..] if is_json(text) => "JSON",
         _ if starts_with("<?xml ") => "XML",
         _ if starts_with("<!doctype html") || starts_with("<html>") || starts_with("<html ") => {
@@ -109,7 +109,7 @@ fn is_json(text: &[u8]) -> bool {
     value.contains(&b'"') && rest_of_line.iter().all(|byte| b" \r".contains(byte))
 }
 
-/// The format that a file's name promises, if that is not plain delimited text.
+/// The suffix of a file name, if it stands for a format other than plain delimited text.
 pub fn promised_format(name: &[u8]) -> Option<String> {
     const OTHERS: [&str; 8] = ["json", "jsonl", "ndjson", "xml", "xls", "tar", "tgz", "zstd"];
     let name = String::from_utf8_lossy(name).to_lowercase();
@@ -128,6 +128,7 @@ pub fn refuse_by_name(name: &str) -> Result<()> {
     }
 }
 
+/// The name of the UTF-16 or UTF-32 encoding that `head` seems to be in.
 fn wide_encoding(head: &[u8]) -> Option<&'static str> {
     match head {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Some("UTF-32"),

@@ -1,4 +1,4 @@
-//! Tells the delimiter from a file's first rows.
+//! Detects the delimiter from a file's first rows.
 
 use anyhow::{Result, bail};
 
@@ -6,9 +6,10 @@ use super::error::RowError;
 use crate::dialect::{Delimiter, closing_quote};
 use crate::schema::TableSpec;
 
-/// How many rows decide a side's delimiter and width.
+/// The number of rows from which a table's delimiter and width are detected.
 pub const SAMPLE_ROWS: usize = 100;
 
+/// The delimiters whose occurrences are counted. Tab must come first.
 const CANDIDATES: [u8; 4] = *b"\t,;|";
 
 impl TableSpec {
@@ -23,26 +24,28 @@ impl TableSpec {
     }
 }
 
-/// What one row shows, before its delimiter is known.
+/// The facts that detection needs about one row, gathered before the delimiter is known.
 #[derive(Clone, Debug, Default)]
 pub struct RowSample {
-    /// With the line end.
+    /// The row's length in bytes, with its line end.
     pub len: usize,
+    /// Whether the row is blank, or is one that `--skip-empty-rows` drops.
     pub blank: bool,
-    /// CRs outside quotes with no LF behind them.
+    /// The number of CRs outside quotes that no LF follows.
     pub bare_returns: usize,
-    /// Occurrences outside quotes of each of the candidates.
+    /// How often each of the candidates occurs outside quotes.
     counts: [usize; CANDIDATES.len()],
-    hive: bool,
+    has_hive_delimiter: bool,
     /// Whether the row's only tab is its last byte.
     ends_in_tab: bool,
 }
 
 impl RowSample {
-    /// Looks at the first row of `text`. Returns `None` if it needs more text to do so.
+    /// Examines the first row of `text`. Returns `None` if it needs more text to do so.
+    /// `is_complete` says that no more will come.
     ///
     /// Quotes count where they enclose a whole field under some candidate delimiter.
-    pub fn of_first_row(text: &[u8], table: &TableSpec, is_all: bool) -> Option<Self> {
+    pub fn of_first_row(text: &[u8], table: &TableSpec, is_complete: bool) -> Option<Self> {
         let separates = |byte: u8| table.may_separate(byte);
         let quotes = table.plain_dialect().quotes;
         let mut row_sample = Self::default();
@@ -51,8 +54,11 @@ impl RowSample {
             match *text.get(at)? {
                 b'\n' => break,
                 b'\r' => row_sample.bare_returns += usize::from(*text.get(at + 1)? != b'\n'),
-                1 => row_sample.hive = true,
-                b'"' if quotes && !row_sample.hive && (at == 0 || separates(text[at - 1])) => {
+                1 => row_sample.has_hive_delimiter = true,
+                b'"' if quotes
+                    && !row_sample.has_hive_delimiter
+                    && (at == 0 || separates(text[at - 1])) =>
+                {
                     match closing_quote(text, at) {
                         Some(close) => {
                             let next = *text.get(close + 1)?;
@@ -60,7 +66,7 @@ impl RowSample {
                                 at = close;
                             }
                         }
-                        None if is_all => {}
+                        None if is_complete => {}
                         None => return None,
                     }
                 }
@@ -81,12 +87,15 @@ impl RowSample {
 }
 
 /// The delimiter of `rows`, and whether each ends in the tab that Hadoop adds.
+///
+/// A given delimiter wins, then Hive's, then a tab in every row. After those comes the only
+/// candidate that occurs, or the only one that occurs equally often in every row.
 pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)> {
     let all_end_in_tab = !rows.is_empty() && rows.iter().all(|row| row.ends_in_tab);
     if let Some(given) = table.delimiter {
         return Ok((given, all_end_in_tab && !given.is(b'\t')));
     }
-    if rows.iter().any(|row| row.hive) {
+    if rows.iter().any(|row| row.has_hive_delimiter) {
         return Ok((Delimiter::HIVE, all_end_in_tab));
     }
     let mut occurring: Vec<usize> = (0..CANDIDATES.len())
@@ -98,24 +107,24 @@ pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)
     } else if !rows.is_empty() && rows.iter().all(|row| row.counts[0] > 0) {
         return Ok((Delimiter::TAB, false));
     }
-    let even: Vec<usize> = (occurring.iter().copied())
+    let consistent: Vec<usize> = (occurring.iter().copied())
         .filter(|&candidate| {
             rows.iter().all(|row| row.counts[candidate] == rows[0].counts[candidate])
         })
         .collect();
     let delimiter = |candidate: usize| Delimiter::Byte(CANDIDATES[candidate]);
-    match (occurring.as_slice(), even.as_slice()) {
+    match (occurring.as_slice(), consistent.as_slice()) {
         ([], _) => Ok((Delimiter::Absent, false)),
         (&[only], _) | (_, &[only]) => Ok((delimiter(only), hadoop_tab)),
         _ => {
-            let tied = if even.is_empty() { occurring } else { even };
+            let tied = if consistent.is_empty() { occurring } else { consistent };
             let candidates = tied.into_iter().map(delimiter).collect();
             bail!(RowError::AmbiguousDelimiter { candidates, role: table.role })
         }
     }
 }
 
-/// `own`, if `rows` plainly have that delimiter instead of `assumed`.
+/// Returns `own`, the delimiter detected in `rows`, if they clearly have it instead of `assumed`.
 pub fn contradiction(rows: &[RowSample], own: Delimiter, assumed: Delimiter) -> Option<Delimiter> {
     let assumed_occurs = CANDIDATES
         .iter()
