@@ -13,6 +13,7 @@ use super::flags::{Flag, Given, choice};
 use super::options::{INDEX_EVERY, resource_flags, resources_of, table_flags};
 use crate::base::{Side, clean_up_on_signals, parse_count, parse_size, plural, usage};
 use crate::codec::Codec;
+use crate::dialect::Delimiter;
 use crate::format::seqfile::{Compression, DEFAULT_INDEX_INTERVAL, Writable};
 use crate::fs::{Location, Staging};
 use crate::hints::{about_stored_keys, about_text};
@@ -225,6 +226,11 @@ fn build(input: &Path, folder: &Path, given: &Given) -> Result<()> {
         resources_of(std::slice::from_ref(given), Resources::default())?,
     );
     let table = &spec.sides[Side::Right].table;
+    if let Some(delimiter @ (Delimiter::Whitespace | Delimiter::Absent)) = table.delimiter
+        && table.trailing
+    {
+        say(NAME, &format!("--trailing-delimiter has no effect with --delimiter {delimiter}"));
+    }
     let files = TableFiles::list(&Location::parse(input), table.recursive)?;
     let source = FileSource::open(&files, table, context.block_bytes)?;
     let mut hints = about_text(source.schema());

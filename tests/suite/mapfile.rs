@@ -92,6 +92,7 @@ fn an_option_without_effect_is_named() {
         ("build R N --block-size 1k", "--block-size", ""),
         ("build R N --block-size 1k --compression record --codec lz4", "--block-size", ""),
         ("pack M N --block-size 1k --compression none", "--block-size", ""),
+        ("build R N --delimiter none --trailing-delimiter", "--trailing-delimiter", ""),
         ("get M a --raw --values", "--raw", "1"),
         ("cat M --raw --values", "--raw", "1"),
     ] {
