@@ -45,7 +45,8 @@ Examples:
     chains: true,
 };
 
-/// The canteen lesson's job.
+/// The options that apply when there is no `--right`. They join the orders on stdin with a cached
+/// file `menu`, which is the lesson in docs/lab.md.
 const PRESET: [(&str, &str); 5] = [
     ("right", "menu"),
     ("left-key", "4"),

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use clap::{Arg, ArgMatches, Command, value_parser};
 
 use super::console::{Stdout, exit, say};
@@ -194,10 +194,9 @@ fn storage(given: &Given) -> Result<Storage> {
             .context("the limit is 16m")
     })?;
     let compression = compression.unwrap_or(codec.map_or(Compression::None, Compression::Block));
-    ensure!(
-        codec.is_none() || compression != Compression::None,
-        usage("--codec asks for compression, and --compression none for none. Drop one of them.")
-    );
+    if codec.is_some() && compression == Compression::None {
+        say(NAME, "--codec has no effect with --compression none");
+    }
     if block_bytes.is_some() && !matches!(compression, Compression::Block(_)) {
         say(NAME, "--block-size has no effect without --compression block");
     }

@@ -25,4 +25,5 @@ mod task;
 mod task_command;
 
 pub use flags::{Flag, Given};
+pub use mapper_flags::joint_flags;
 pub use options::join_flags;

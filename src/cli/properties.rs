@@ -25,7 +25,8 @@ impl Properties {
 
     /// Removes and returns the description that `mrjoin` has given a planned job.
     pub fn take_task(&mut self) -> Result<Option<TaskSpec>> {
-        self.0.remove("task").map(|text| TaskSpec::decode(&text)).transpose()
+        let name = TaskSpec::PROPERTY.trim_start_matches("mrjoin.");
+        self.0.remove(name).map(|text| TaskSpec::decode(&text)).transpose()
     }
 
     /// Whether any property is for `--then` step number `step`, counted from 0.

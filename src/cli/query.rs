@@ -84,7 +84,7 @@ impl Arguments {
         Ok(Query {
             left: self.input(0)?,
             steps,
-            resources: self.resources()?,
+
             options: self.options()?,
             destination: self.destination()?,
         })

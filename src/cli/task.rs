@@ -95,13 +95,13 @@ fn writes_blocks(task: TaskEnv) -> Result<bool> {
     let protocol = task.protocol("output");
     ensure!(
         protocol != "rawbytes",
-        "Hadoop would write rawbytes in hexadecimal. Give keyonlytext or typedbytes for this step's output."
+        "Hadoop would write rawbytes in hexadecimal. Give keyonlytext or typedbytes for this phase's output."
     );
     ensure!(
         protocol != "typedbytes"
             || (task.setting(SEPARATOR).as_deref() == Some("")
                 && (!task.is_mapper() || task.reducers() == 0)),
-        "typedbytes output is for a job's last step, and needs -D '{SEPARATOR}=${{env.UNSET:-}}'"
+        "typedbytes output is for a job's last phase, and needs -D '{SEPARATOR}=${{env.MRJOIN_UNSET:-}}'"
     );
     Ok(protocol == "typedbytes")
 }

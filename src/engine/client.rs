@@ -70,8 +70,8 @@ pub fn submit(
 ) -> Result<()> {
     let (said, saying) = std::io::pipe()?;
 
-    // A client that is killed leaves what it has unpacked. The options are split at spaces.
-
+    // A killed client leaves what it has unpacked, so its tmpdir is our scratch folder. That cannot
+    // be a path with spaces, at which HADOOP_CLIENT_OPTS is split.
     let folder = Some(scratch.path("").display().to_string())
         .filter(|path| !path.contains(char::is_whitespace));
     let folder = folder.map_or(String::new(), |path| format!("-Djava.io.tmpdir={path}"));

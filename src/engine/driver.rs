@@ -69,22 +69,22 @@ pub fn run(
         hints.extend(result.hints);
         reporter.totals().iter().for_each(|(name, total)| context.reporter.add(name, *total));
         if is_last {
-            // Files are opened in turn and by many tasks, none of which knows how they were.
+            // No single task can see that an input changed during the run, so check before the commit.
             inputs.iter().try_for_each(TableFiles::require_unchanged)?;
             let prepared = destination
                 .is_prepared
                 .then(|| prepared_by(stage, &left, &steps[0].join))
                 .transpose()?;
-            if let Some(rows) = &result.rows {
-                output::deliver(rows, destination, &stage.output, prepared, console)?;
+            if let Some(staged) = &result.staged {
+                output::deliver(staged, destination, &stage.output, prepared, console)?;
             }
             return Ok(hints);
         }
         (done, is_cautious) = (end, false);
         let join = &mut steps[done].join;
         join.sides[Side::Left].table.schema = Some(join.left_schema_after(&stage.output)?);
-        let rows = result.rows.expect("only the last stage writes to stdout");
-        left = Table::open(TableFiles::list(&rows, false)?, join, Side::Left, context)?;
+        let staged = result.staged.expect("only the last stage writes to stdout");
+        left = Table::open(TableFiles::list(&staged, false)?, join, Side::Left, context)?;
     }
 }
 

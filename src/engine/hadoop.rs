@@ -49,7 +49,7 @@ impl Engine for HadoopEngine {
     fn run_stage(&mut self, run: StageRun, context: &Context) -> Result<StageResult> {
         let StageRun { stage, left, steps, options, destination, console, .. } = run;
         let folder = self.next_folder(destination)?;
-        let (rows, local) = (folder.join("rows"), Scratch::new()?);
+        let (staged, local) = (folder.join("rows"), Scratch::new()?);
         let bloom = local.path("mrjoin-bloom");
         if let Some(keys) = stage.plan.partitions().and_then(|partitions| partitions.bloom_keys) {
             console.progress("making a Bloom filter", 0.0);
@@ -60,7 +60,7 @@ impl Engine for HadoopEngine {
         }
         left.check_files(true, context)?;
         steps.iter_mut().try_for_each(|step| step.right.check_files(true, context))?;
-        let places = JobPlaces { output: &rows, bloom: &bloom, reports: Some(&folder) };
+        let places = JobPlaces { output: &staged, bloom: &bloom, reports: Some(&folder) };
         let job = job(stage, left, steps, options, context.given.memory, &places)?;
 
         let mut has_failed = false;
@@ -83,6 +83,6 @@ impl Engine for HadoopEngine {
         })?;
         // The tasks' closing lines stay in their logs, but these need only the first rows.
         let schemas = [&left.schema].into_iter().chain(steps.iter().map(|step| &step.right.schema));
-        Ok(StageResult { rows: Some(rows), hints: schemas.flat_map(about_text).collect() })
+        Ok(StageResult { staged: Some(staged), hints: schemas.flat_map(about_text).collect() })
     }
 }

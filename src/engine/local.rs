@@ -36,8 +36,8 @@ impl Engine for LocalEngine {
             Some(path) => Some(Scratch::beside(path)?),
             None => None,
         };
-        let rows = scratch.as_ref().map(|scratch| scratch.join("unfinished"));
-        let mut sink: Box<dyn Sink> = match &rows {
+        let staged = scratch.as_ref().map(|scratch| scratch.join("unfinished"));
+        let mut sink: Box<dyn Sink> = match &staged {
             None => Box::new(StreamSink::new(|bytes| console.print(bytes), true)),
             Some(folder) if is_last && destination.as_folder => {
                 Box::new(PartSink::new(folder.path(), parts(&run))?)
@@ -59,12 +59,12 @@ impl Engine for LocalEngine {
         };
         let (label, total) = (run.stage.plan.strategy().name(), streamed_bytes(&run));
         // Rows on stdout cannot be taken back.
-        let checks_first = run.has_fallback && rows.is_none();
+        let checks_first = run.has_fallback && staged.is_none();
         let hints = with_progress(console, label, total, |meter| {
             execute(run, checks_first, meter, context, sink.as_mut())
         })?;
         self.scratch = scratch;
-        Ok(StageResult { rows, hints })
+        Ok(StageResult { staged, hints })
     }
 }
 

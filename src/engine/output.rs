@@ -63,24 +63,24 @@ fn require_replaceable(path: &Location, destination: &Destination) -> Result<()>
     Ok(())
 }
 
-/// Makes the file or folder `rows` the output, or prints it.
+/// Makes the file or folder `staged` the output, or prints it.
 pub fn deliver(
-    rows: &Location,
+    staged: &Location,
     destination: &Destination,
     schema: &Schema,
     prepared: Option<Prepared>,
     console: &dyn Console,
 ) -> Result<()> {
-    let Some(path) = &destination.path else { return print_parts(rows, schema, console) };
+    let Some(path) = &destination.path else { return print_parts(staged, schema, console) };
     if destination.as_folder {
-        Manifest::write(rows, schema, prepared)
+        Manifest::write(staged, schema, prepared)
             .context("cannot finish the output; make room or write it elsewhere")?;
     }
     if destination.overwrite {
         // Something else may have taken the name during the run.
         require_replaceable(path, destination)?;
     }
-    path.file_system().publish(rows, path, destination.overwrite)
+    path.file_system().publish(staged, path, destination.overwrite)
 }
 
 fn print_parts(folder: &Location, schema: &Schema, console: &dyn Console) -> Result<()> {

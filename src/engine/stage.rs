@@ -36,7 +36,7 @@ pub struct StageRun<'a> {
 pub struct StageResult {
     /// The file or folder with its rows, unless they are on stdout. It stays until the next stage
     /// has run.
-    pub rows: Option<Location>,
+    pub staged: Option<Location>,
     /// Closing lines for the user.
     pub hints: Vec<String>,
 }

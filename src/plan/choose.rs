@@ -112,15 +112,15 @@ fn cheapest(
 ) -> Result<(Strategy, String)> {
     let can = |strategy: Strategy| costs[strategy as usize].obstacle.is_none();
     let (options, held) = (estimator.options, estimator.build_side());
-    let table = estimator.table_bytes(held);
+    let table_bytes = estimator.table_bytes(held);
     let fits = format!(
         "the {held} side fits in memory, as a table of about {} in a budget of {}",
-        byte_size(table),
+        byte_size(table_bytes),
         byte_size(estimator.budget)
     );
     let is_worth_one_table = options.on_hadoop
-        || table <= LARGE_TABLE
-        || estimator.tables[held.other()].sample.bytes > 8 * table;
+        || table_bytes <= LARGE_TABLE
+        || estimator.tables[held.other()].sample.bytes > 8 * table_bytes;
     let rules = [
         (
             can(Strategy::Lookup),
@@ -133,7 +133,7 @@ fn cheapest(
             Strategy::Reduce,
             "--reducers asks for that many parts",
         ),
-        (can(Strategy::Replicated) && table <= SMALL_TABLE, Strategy::Replicated, &fits),
+        (can(Strategy::Replicated) && table_bytes <= SMALL_TABLE, Strategy::Replicated, &fits),
         (
             can(Strategy::Merge),
             Strategy::Merge,

@@ -49,17 +49,17 @@ pub fn job(
         left.files.path
     );
     let mut job = Job { output: job_path(places.output)?, ..Job::default() };
-    let described = |step: &Step| {
+    let with_right_schema = |step: &Step| {
         let mut join = step.join.clone();
-        step.right.describe(&mut join.sides[Side::Right].table);
+        step.right.fill_spec(&mut join.sides[Side::Right].table);
         join
     };
-    let (right, mut join) = (&steps[0].right, described(&steps[0]));
-    left.describe(&mut join.sides[Side::Left].table);
+    let (right, mut join) = (&steps[0].right, with_right_schema(&steps[0]));
+    left.fill_spec(&mut join.sides[Side::Left].table);
 
     let (mapper, work, mapped) = match &stage.plan {
         PhysicalPlan::Chain { looks_up } => {
-            let joins = [join].into_iter().chain(steps[1..].iter().map(described));
+            let joins = [join].into_iter().chain(steps[1..].iter().map(with_right_schema));
             let mut chain = Vec::new();
             for ((join, step), &looks_up) in joins.zip(steps).zip(looks_up) {
                 let right =
@@ -235,9 +235,11 @@ fn set_framing(reducers: usize, writes_blocks: bool, conf: &mut JobConf) {
         conf.set("stream.map.output", "rawbytes");
         conf.set("stream.reduce.input", "rawbytes");
     }
-    let last_step = if reducers == 0 { "stream.map.output" } else { "stream.reduce.output" };
-    conf.set(last_step, if writes_blocks { "typedbytes" } else { "keyonlytext" });
+    let last_phase = if reducers == 0 { "stream.map.output" } else { "stream.reduce.output" };
+    conf.set(last_phase, if writes_blocks { "typedbytes" } else { "keyonlytext" });
     if writes_blocks {
+        // A task sends each block as a key with an empty value, and nothing may come between the two.
+        // Hadoop drops a setting that is empty, so this one is an unset variable.
         conf.set("mapreduce.output.textoutputformat.separator", "${env.MRJOIN_UNSET:-}");
     }
 }
@@ -274,12 +276,12 @@ fn tune(stage: &Stage, reducers: usize, input_bytes: u64, memory: Option<u64>, c
         conf.set("mapreduce.job.reduce.slowstart.completedmaps", 0.9);
     }
     if let Some(budget) = large_budget {
-        for step in ["map", "reduce"] {
+        for phase in ["map", "reduce"] {
             conf.set(
-                &format!("mapreduce.{step}.memory.mb"),
+                &format!("mapreduce.{phase}.memory.mb"),
                 resources::container_for(budget) >> 20,
             );
-            conf.set(&format!("mapreduce.{step}.java.opts"), "-Xmx800m");
+            conf.set(&format!("mapreduce.{phase}.java.opts"), "-Xmx800m");
         }
     }
 }

@@ -1,8 +1,8 @@
 //! From a query to a physical plan, and from that to a Streaming job.
 //!
-//! A [`Query`] is what the user asked. [`Tables`] are its inputs, listed and sampled. [`choose`]
+//! A [`Query`] is what the user asked. [`Tables`] are its inputs, listed and sampled. [`choose()`]
 //! turns the next joins into a [`Stage`], which is one pass over the left side and has a
-//! [`PhysicalPlan`]. An engine runs that on threads, or as the job that [`job`] makes of it.
+//! [`PhysicalPlan`]. An engine runs that on threads, or as the job that [`job()`] makes of it.
 
 mod choose;
 mod cost;

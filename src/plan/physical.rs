@@ -32,7 +32,8 @@ impl Strategy {
 /// A strategy with all that it needs. `plan` explains this, and both engines run it.
 #[derive(Clone, Debug)]
 pub enum PhysicalPlan {
-    /// The left side streams past the right side of one or more steps.
+    /// The left side streams past the right side of one or more steps. A single replicated or lookup
+    /// join is a chain of one step.
     Chain {
         /// For each step, whether its right side is searched as a MapFile, and not held.
         looks_up: Vec<bool>,

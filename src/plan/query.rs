@@ -2,7 +2,7 @@
 
 use super::physical::Strategy;
 use crate::fs::Location;
-use crate::join::{JoinSpec, Resources};
+use crate::join::JoinSpec;
 
 /// A chain of joins, how to run it, and where its rows go.
 #[derive(Clone, Debug)]
@@ -11,8 +11,7 @@ pub struct Query {
     pub left: Location,
     /// Each join with its right side. Without a path, that side has no rows.
     pub steps: Vec<(JoinSpec, Option<Location>)>,
-    /// `--memory` and `--threads`.
-    pub resources: Resources,
+
     /// How to run it.
     pub options: PlanOptions,
     /// Where the result goes.
@@ -32,7 +31,8 @@ pub struct PlanOptions {
     pub bloom: Option<bool>,
     /// Whether to spread the rows of frequent keys over the reducers.
     pub skew: Option<bool>,
-    /// Whether a job's tasks write their output in blocks.
+    /// `--transport`: whether a task gives Hadoop each block of output as one typed-bytes record,
+    /// and not line by line.
     pub blocks: bool,
     /// `-D` settings, which win over the planner's.
     pub conf: Vec<(String, String)>,

@@ -156,7 +156,7 @@ impl Table {
     }
 
     /// Puts in `spec` all that a task would otherwise have to learn from the start of a file.
-    pub fn describe(&self, spec: &mut TableSpec) {
+    pub fn fill_spec(&self, spec: &mut TableSpec) {
         // SequenceFiles describe themselves.
         spec.schema = self.record_keys.is_none().then(|| self.schema.clone());
         spec.is_checked = self.is_checked;

@@ -198,14 +198,20 @@ impl<R: Read> RowStream<R> {
                     let (schema, first) = (own.table.schema.as_ref(), known.table.schema.as_ref());
                     let has_same_fields = schema.zip(first).is_none_or(|(own, first)| {
                         let names = own.names.as_ref().zip(first.names.as_ref());
-                        own.width == first.width && names.is_none_or(|(own, first)| own == first)
+                        (own.width, own.rest) == (first.width, first.rest)
+                            && names.is_none_or(|(own, first)| own == first)
                     });
                     has_same_fields
                         && (own.values == known.values
                             || (own.values.delimiter == Delimiter::Absent && schema.is_none()))
                 };
+                // A file's own values may leave the delimiter open. Its metadata may not be damaged.
+                let is_alike = match own {
+                    Err(error) if error.is::<RowError>() => true,
+                    own => fits(own?),
+                };
                 ensure!(
-                    known.kinds == reader.header.kinds && own.map_or(true, fits),
+                    known.kinds == reader.header.kinds && is_alike,
                     "{name} has other classes, other fields or another delimiter than the side's first file"
                 );
                 known.clone()

@@ -66,7 +66,7 @@ pub struct MergeTask {
     pub reads_whole_right: bool,
 }
 
-/// Both steps of a reduce-side join.
+/// The map and reduce phases of a reduce-side join.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ShuffleTask {
     /// The join.

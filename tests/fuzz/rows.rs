@@ -6,13 +6,14 @@ mod context;
 
 use std::io::Cursor;
 
-use mrjoin::base::{Side};
-use mrjoin::format::text::{BlockReader};
-use mrjoin::fs::{Listing};
-use mrjoin::join::{JoinSpec, JoinType, Settings};
-use mrjoin::source::{FileSource};
-use mrjoin::strategy::{chain, merge};
-use mrjoin::strategy::chain::{Right, Step};
+use mrjoin::base::Side;
+use mrjoin::cli::Given;
+use mrjoin::format::text::BlockReader;
+use mrjoin::fs::Location;
+use mrjoin::join::JoinType;
+use mrjoin::source::{FileSource, TableFiles};
+use mrjoin::strategy::chain::{self, ProbeStep};
+use mrjoin::strategy::{merge, partitioned};
 
 const OPTIONS: [(&str, Option<&str>); 18] = [
     ("left-header", None),
@@ -37,14 +38,14 @@ const OPTIONS: [(&str, Option<&str>); 18] = [
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&[a, b, c, way], text)) = data.split_first_chunk() else { return };
-    let mut settings = Settings::default();
+    let mut given = Given::default();
     for (bit, (name, value)) in OPTIONS.into_iter().enumerate() {
         if u32::from_le_bytes([a, b, c, 0]) >> bit & 1 == 1 {
-            settings.set(name, value.into_iter().map(Vec::from).collect());
+            given.0.insert(name.into(), value.into_iter().map(Vec::from).collect());
         }
     }
-    settings.set("type", vec![JoinType::ALL[usize::from(way) % 6].name().into()]);
-    let Ok(spec) = JoinSpec::new(&settings) else { return };
+    given.0.insert("type".into(), vec![JoinType::ALL[usize::from(way) % 6].name().into()]);
+    let Ok(spec) = given.join() else { return };
     let open = |side: Side| {
         let half = Cursor::new(<[_; 2]>::from(text.split_at(text.len() / 2))[side].to_vec());
         FileSource::of_reader(BlockReader::new("text", Box::new(half), 64), &spec.sides[side].table)
@@ -52,22 +53,16 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (Ok(mut left), Ok(mut right)) = (open(Side::Left), open(Side::Right)) else { return };
     context::run(|context, sink| match way / 6 % 3 {
         0 => {
-            let opened = Some(right).into();
-            let step = Step {
-                spec: spec.clone(),
-                name: "right".into(),
-                right: Right::Files(Listing::default()),
-                opened,
-            };
-            chain::run(&mut left, &[step], context, sink)
+            let files = TableFiles::list(&Location::Local("/dev/null".into()), false)?;
+            let steps = vec![ProbeStep::new(&spec, &files, &mut right, false)];
+            chain::run(&mut left, steps, context, sink).map(drop)
         }
-        1 => merge::run([left, right], &spec, &merge::Share::WHOLE, context, sink),
+        1 => merge::run([&mut left, &mut right], &spec, &merge::Share::WHOLE, context, sink)
+            .map(drop),
         _ => {
-            let division =
+            let plan =
                 partitioned::PartitionPlan { reducers: 2, sorted: way > 127, ..Default::default() };
-            partitioned::run([&mut left, &mut right], &spec, &division, context, &mut |_, rows| {
-                sink(rows)
-            })
+            partitioned::run([&mut left, &mut right], &spec, &plan, context, sink).map(drop)
         }
     });
 });

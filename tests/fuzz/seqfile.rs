@@ -4,7 +4,7 @@
 
 use std::io::Cursor;
 
-use mrjoin::format::seqfile::{Reader};
+use mrjoin::format::seqfile::Reader;
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     for start in [0, file.len() / 2] {

@@ -74,8 +74,6 @@ fn closest_keys_and_ranges() {
 fn options_that_contradict_each_other_are_refused() {
     let sandbox = built("", "a,1 / c,2", "");
     for (command, options) in [
-        ("build R N --compression none --codec zstd", ["--compression none", "--codec"]),
-        ("pack M N --codec zlib --compression none", ["--compression none", "--codec"]),
         ("get M --closest before --from b", ["--closest", "--from"]),
         ("get M --closest after --to b", ["--closest", "--to"]),
     ] {
@@ -89,6 +87,8 @@ fn an_option_without_effect_is_named() {
     let sandbox = built("", "a,1", "");
     let run = |command: &str| sandbox.run(&format!("rm -rf N; mrjoin mapfile {command}"));
     for (command, option, output) in [
+        ("build R N --compression none --codec zstd", "--codec", ""),
+        ("pack M N --codec zlib --compression none", "--codec", ""),
         ("build R N --block-size 1k", "--block-size", ""),
         ("build R N --block-size 1k --compression record --codec lz4", "--block-size", ""),
         ("pack M N --block-size 1k --compression none", "--block-size", ""),
@@ -327,4 +327,13 @@ fn padded_left_keys_against_number_keys_are_named() {
         .gives("9,y,b")
         .says(&["--numeric"]);
     sandbox.run("join-map --right m --numeric < L").gives("007,x,a / 9,y,b");
+}
+
+#[test]
+fn a_later_part_whose_metadata_cannot_be_read_is_refused() {
+    let script = r"mrjoin mapfile build L p/part-0 --key id; mrjoin mapfile build R p/part-1 --key id
+        sed -i 's/\(mrjoin.version.\)1/\19/' p/part-1/data; join-map --right p --key id --append name < L";
+    Sandbox::with("id,name,city / 1,ann,rome", "id,city,name / 2,oslo,bob")
+        .run(script)
+        .fails(1, &["part-1", "later mrjoin"]);
 }
