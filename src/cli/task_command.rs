@@ -10,7 +10,8 @@ use super::options::{join_flags, resource_flags, resources_of};
 use super::properties::Properties;
 use crate::base::usage;
 use crate::join::Resources;
-use crate::task::TaskSpec;
+use crate::streaming::TaskEnv;
+use crate::task::{TaskSpec, require_all_files};
 
 /// A task executable's name, help and flags.
 pub struct TaskCommand {
@@ -81,6 +82,7 @@ impl TaskCommand {
                 TaskSpec::PROPERTY
             )));
         }
+        TaskEnv::detect().map_or(Ok(()), |env| require_all_files(env, &task.named_singly))?;
         task.resources = resources_of(&steps, task.resources)?;
         Ok(Instructions::Planned(task))
     }

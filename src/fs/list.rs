@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 
-use super::glob::{expand, is_hidden};
+use super::glob::{expand, is_hidden, matches_glob};
 use super::location::Location;
 use super::system::Entry;
 use crate::base::{printable, printable_path, usage};
@@ -17,7 +17,7 @@ use crate::base::{printable, printable_path, usage};
 pub struct Listing {
     /// For each path, in the order of their names.
     pub files: Vec<Entry>,
-    /// The folders that were read, or in which a glob matched files.
+    /// The folders that were read, or in which a glob matched files or looked for parts.
     pub folders: BTreeSet<Location>,
     /// Whether a path was a glob.
     pub has_glob: bool,
@@ -71,6 +71,15 @@ impl Listing {
         let matches = expand(pattern)?;
         let is_found = !matches.is_empty();
         self.has_glob = true;
+        // A folder that has lost all of its parts has no match, but must still be checked.
+        if matches_glob(
+            &String::from_utf8_lossy(pattern.file_name()),
+            false,
+            Path::new("part-00000"),
+        ) {
+            let searched = expand(&pattern.parent())?.into_iter().filter(Entry::is_folder);
+            self.folders.extend(searched.map(|folder| folder.location));
+        }
         for entry in matches {
             self.folders.extend((!entry.is_folder()).then(|| entry.location.parent()));
             self.add(entry, sub_folders)?;

@@ -45,7 +45,7 @@ impl Location {
             Self::Hadoop(uri) => Ok(uri.strip_prefix(Self::DEFAULT_SYSTEM).unwrap_or(uri).into()),
             Self::Local(path) => Ok(format!(
                 "file://{}",
-                std::path::absolute(path)?
+                without_parent_steps(std::path::absolute(path)?)
                     .to_str()
                     .with_context(|| format!("Hadoop's paths are UTF-8, and {self} is not"))?
             )),
@@ -152,4 +152,14 @@ impl fmt::Display for Location {
             }
         }
     }
+}
+
+/// Resolves `path` up to its last `..`. Hadoop would remove those as text, which leads elsewhere
+/// behind a link.
+fn without_parent_steps(path: PathBuf) -> PathBuf {
+    let resolved = path.ancestors().find(|start| start.ends_with("..")).and_then(|start| {
+        let rest = path.strip_prefix(start).ok()?;
+        Some(start.canonicalize().ok()?.join(rest).components().collect())
+    });
+    resolved.unwrap_or(path)
 }

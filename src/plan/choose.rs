@@ -55,7 +55,7 @@ pub fn choose(
         Some(asked) => (require_possible(asked, &costs, join)?, "it was asked for".into()),
         None => cheapest(&estimator, &costs, is_cautious)?,
     };
-    if options.on_hadoop && lacks_mappers(strategy, &estimator) {
+    if options.on_hadoop && right.record_keys.is_none() && lacks_mappers(strategy, left, join) {
         strategy = Strategy::Reduce;
         reason =
             "Hadoop starts no mapper for a left side, or a part of it, that has no file to read"
@@ -168,12 +168,10 @@ fn cheapest(
 }
 
 /// Whether a map-only job of `strategy` would lose rows, or have no input, for want of a mapper.
-fn lacks_mappers(strategy: Strategy, estimator: &Estimator) -> bool {
-    let [left, right] = estimator.tables;
+pub(super) fn lacks_mappers(strategy: Strategy, left: &Table, join: &JoinSpec) -> bool {
     let has_no_mapper = left.mappable_files().next().is_none();
-    let keeps_right = estimator.join.kind.keeps_unmatched(Side::Right);
+    let keeps_right = join.kind.keeps_unmatched(Side::Right);
     match strategy {
-        _ if right.record_keys.is_some() => false,
         Strategy::Merge => {
             !left.is_mappable() || (keeps_right && (has_no_mapper || left.is_future))
         }

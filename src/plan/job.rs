@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::choose::Stage;
+use super::choose::{Stage, lacks_mappers};
 use super::cost::SPLIT_BYTES;
 use super::physical::PhysicalPlan;
 use super::query::PlanOptions;
@@ -46,6 +46,12 @@ pub fn job(
     ensure!(
         left.record_keys.is_none(),
         "under Hadoop the left side must be text, and {} is not. Turn it into text with `mrjoin mapfile cat`.",
+        left.files.path
+    );
+    ensure!(
+        !lacks_mappers(stage.plan.strategy(), left, &steps[0].join),
+        "Hadoop starts no mapper for a left side, or a part of it, that has no file to read, and {} may be one. \
+         Give --strategy reduce with a right side of text, or --engine local.",
         left.files.path
     );
     let mut job = Job { output: job_path(places.output)?, ..Job::default() };
@@ -96,6 +102,11 @@ pub fn job(
     }
     // The container decides a task's threads.
     let mut task = TaskSpec::new(work, Resources { memory, threads: None });
+    let streamed =
+        if stage.plan.partitions().is_some() { vec![left, right] } else { mapped.clone() };
+    for table in streamed.into_iter().filter(|table| !table.is_mappable()) {
+        task.named_singly.push(for_tasks(&table.files.path)?);
+    }
     task.reports = places.reports.map(for_tasks).transpose()?;
 
     let conf = &mut job.conf;
@@ -153,7 +164,9 @@ fn input_paths(table: &Table) -> Result<Vec<String>> {
 
 /// How the mappers of a reduce-side join tell the sides apart, and the tables that they read.
 fn shuffled_sides(tables @ [left, right]: [&Table; 2]) -> Result<(SideChoice, Vec<&Table>)> {
-    Ok(match tables.map(|table| table.mappable_files().next().is_some()) {
+    // An empty folder stays among the inputs, since it may have files by the time the job runs.
+    let is_input = |table: &Table| table.is_mappable() || table.mappable_files().next().is_some();
+    Ok(match tables.map(is_input) {
         _ if left.files.path == right.files.path => {
             (SideChoice::Given(Side::BOTH.into()), vec![left])
         }
@@ -161,9 +174,7 @@ fn shuffled_sides(tables @ [left, right]: [&Table; 2]) -> Result<(SideChoice, Ve
             let paths = [vec![job_path(&left.files.path)?], vec![job_path(&right.files.path)?]];
             (SideChoice::ByPath(paths), tables.into())
         }
-        [false, has_right] if has_right || !left.is_mappable() => {
-            (SideChoice::Given(vec![Side::Right]), vec![right])
-        }
+        [false, _] => (SideChoice::Given(vec![Side::Right]), vec![right]),
         _ => (SideChoice::Given(vec![Side::Left]), vec![left]),
     })
 }

@@ -64,7 +64,7 @@ impl Prepared {
 }
 
 /// Whether `file` is named as a part. A manifest describes only such files.
-pub(super) fn is_part(file: &Location) -> bool {
+pub fn is_part(file: &Location) -> bool {
     file.file_name().starts_with(b"part-")
 }
 

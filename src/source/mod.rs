@@ -14,7 +14,7 @@ mod table_files;
 
 pub use blocks::Source;
 pub use file_source::{FileSource, open_reader};
-pub use manifest::{MANIFEST, Manifest, Prepared, agree_with_manifest};
+pub use manifest::{MANIFEST, Manifest, Prepared, agree_with_manifest, is_part};
 pub use map_folders::local_map_folders;
 pub use records::{RecordRows, RowStream, metadata_for};
 pub use table_files::TableFiles;

@@ -1,6 +1,8 @@
 //! The job's input paths, as a task finds them in its settings.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
 
 use crate::fs::{
     Entry, EntryKind, Listing, Location, SubFolders, normalise, refuse_shared_streams,
@@ -46,4 +48,22 @@ pub fn list_beside_stdin<'a>(
     let stdin = Location::Stdin.status()?;
     refuse_shared_streams(stdin.iter().chain(tables.iter().flat_map(|table| &table.files)))?;
     Ok(tables)
+}
+
+/// Fails if one of `paths` holds a file with rows that is not among the job's inputs. Only the first
+/// mapper looks.
+pub fn require_all_files(task: TaskEnv, paths: &[Location]) -> Result<()> {
+    if paths.is_empty() || !task.is_mapper() || task.partition() > 0 {
+        return Ok(());
+    }
+    let named = Listing::of(&job_inputs(task), SubFolders::Read)?.files;
+    let named: BTreeSet<_> = named.iter().map(|file| normalise(file.location.path())).collect();
+    for file in Listing::of(paths, SubFolders::Read)?.files {
+        ensure!(
+            file.size == 0 || named.contains(&normalise(file.location.path())),
+            "{} had no rows when this job was planned, so the job would leave it out. Plan it again.",
+            file.location
+        );
+    }
+    Ok(())
 }

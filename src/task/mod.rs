@@ -13,6 +13,6 @@ mod spec;
 mod split;
 
 pub use composite::join_records;
-pub use inputs::job_inputs;
+pub use inputs::{job_inputs, require_all_files};
 pub use report::Report;
 pub use spec::{ChainStep, MergeTask, ShuffleTask, SideChoice, TaskSpec, Work};

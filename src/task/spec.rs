@@ -26,6 +26,9 @@ pub struct TaskSpec {
     pub resources: Resources,
     /// The folder in which a failed task leaves its [`Report`](super::Report).
     pub reports: Option<Location>,
+    /// The folders and globs whose files the job names one by one, to leave out those that Hadoop
+    /// cannot read.
+    pub named_singly: Vec<Location>,
 }
 
 /// A task's share of a join. One side comes on stdin.
@@ -99,7 +102,7 @@ impl TaskSpec {
 
     /// A task that leaves no report.
     pub fn new(work: Work, resources: Resources) -> Self {
-        Self { version: VERSION, work, resources, reports: None }
+        Self { version: VERSION, work, resources, reports: None, named_singly: Vec::new() }
     }
 
     /// The spec as JSON in plain ASCII, which XML, Hadoop's `${}` and any locale leave alone.

@@ -11,7 +11,7 @@ use crate::format::text::{BLOCK_BYTES, BOM, BlockReader};
 use crate::fs::{Listing, Location};
 use crate::schema::{Schema, TableSpec};
 use crate::source::Source;
-use crate::source::{FileSource, Manifest, TableFiles, agree_with_manifest, open_reader};
+use crate::source::{FileSource, TableFiles, agree_with_manifest, is_part, open_reader};
 use crate::streaming::TaskEnv;
 
 /// Opens stdin. Under Hadoop it is a split of the task's file, and `side_files` lists all files of
@@ -31,16 +31,15 @@ pub fn open_split(
         origin += &format!(" (split from byte {start})");
     }
     let file = file.filter(Location::is_reachable);
-    let files = file.as_ref().filter(|_| !table.is_complete());
-    let files = files.map(|own| TableFiles::of_listing(own, side_files(task, own)?)).transpose()?;
     // A printed command may run on later files than those that were planned for.
     let to_check = file.as_ref().filter(|_| start == 0 && !table.is_checked);
-    let manifest = match (&files, to_check) {
-        (Some(files), _) => files.manifest.clone(),
-        (_, Some(own)) if table.schema.is_some() => Manifest::beside(own)?,
-        _ => None,
-    };
-    let table = &agree_with_manifest(table, manifest.as_ref())?;
+    // A part may have a manifest, which overrules what the options say of headers and titles.
+    let may_have_manifest =
+        |own: &Location| is_part(own) && (to_check.is_some() || table.schema.is_none());
+    let files = file.as_ref().filter(|own| !table.is_complete() || may_have_manifest(own));
+    let files = files.map(|own| TableFiles::of_listing(own, side_files(task, own)?)).transpose()?;
+    let table =
+        &agree_with_manifest(table, files.as_ref().and_then(|files| files.manifest.as_ref()))?;
     let stdin = match start {
         0 => with_byte_order_mark(to_check.filter(|_| table.verbatim))?,
         _ => Location::Stdin.open()?,

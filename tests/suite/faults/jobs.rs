@@ -183,3 +183,31 @@ fn a_job_drops_only_the_first_of_two_byte_order_marks() {
     let join = "@L @R --type left";
     planned_in_both_transports(&sandbox, join).local(join, &["auto"]).give("\u{feff}a,1,");
 }
+
+#[test]
+fn a_file_that_arrives_after_planning_is_never_left_out() {
+    for (before, arguments, change) in [
+        ("true", "@e @R --type full", "cp L e/new"),
+        ("true", "@L @e --type anti --strategy reduce", "cp R e/new"),
+        ("cp L e; touch e/no.gz", "@e @R", "cp L e/new"),
+        ("touch e/no.gz", "@L @e --type anti --strategy reduce", "cp R e/new"),
+    ] {
+        let sandbox = Sandbox::with("1,a / 2,b", "1,x / 3,z");
+        sandbox.run(&format!("mkdir e; {before}")).succeeds();
+        runs(&sandbox).planned_before(arguments, change).fail(1, &["e/new", "Plan it again"]);
+    }
+}
+
+#[test]
+fn a_merge_job_that_would_have_no_mapper_is_refused() {
+    let sandbox = Sandbox::with("", "1,x / 3,z");
+    sandbox.run("mkdir e; mrjoin mapfile build R m").succeeds();
+    runs(&sandbox).planned("@e @m --type full", &["merge"]).fail(1, &["no mapper"]);
+}
+
+#[test]
+fn a_job_follows_a_link_before_it_steps_up() {
+    let sandbox = Sandbox::with("1,a", "1,x / 3,z");
+    sandbox.run("mkdir -p x/y; echo 3,other > x/L; ln -s x/y link").succeeds();
+    runs(&sandbox).both_engines("@link/../L @R", &["replicated", "reduce"]).give("3,other,z");
+}

@@ -99,3 +99,34 @@ fn a_manifest_that_records_its_parts_has_version_2() {
         assert_eq!(serde_json::from_str::<serde_json::Value>(&manifest).unwrap()["version"], 2);
     }
 }
+
+#[test]
+fn a_folder_that_has_lost_all_its_parts_is_named_behind_a_glob_for_parts() {
+    let sandbox = harmed("mkdir d; cp -r P d/1; mv P d/2; rm d/2/part-*");
+    all_readers(&sandbox, "d/*/part-*").fail(1, &["d/2/part-00000"]);
+}
+
+#[test]
+fn options_that_give_the_whole_schema_do_not_hide_a_manifest() {
+    let options = "--type semi --left-delimiter , --left-columns id,v --left-header";
+    let sandbox = harmed("true");
+    runs(&sandbox)
+        .map_job("join-map", "P", "R", options)
+        .reduce_job("P", "R", options)
+        .print(&numbered(100, ",a"));
+    sandbox.run("rm P/part-00001").succeeds();
+    runs(&sandbox)
+        .map_job("join-map", "P", "R", options)
+        .reduce_job("P", "R", options)
+        .fail(1, &["part-00001"]);
+}
+
+#[test]
+fn a_part_that_is_lost_after_planning_is_named() {
+    for strategy in ["replicated", "reduce"] {
+        let arguments = format!("@P @R --strategy {strategy}");
+        runs(&harmed("true"))
+            .planned_before(&arguments, "rm P/part-00001")
+            .fail(1, &["part-00001"]);
+    }
+}

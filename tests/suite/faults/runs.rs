@@ -133,6 +133,15 @@ impl Runs<'_> {
         })
     }
 
+    /// A job that is planned, and runs after the script `change`.
+    pub fn planned_before(self, arguments: &str, change: &str) -> Self {
+        let plan = Run::plan(self.sandbox, arguments);
+        plan.outcome.succeeds();
+        self.sandbox.run(change).succeeds();
+        let run = plan.carried_out(self.sandbox);
+        self.with(run)
+    }
+
     pub fn both_engines(self, arguments: &str, strategies: &[&str]) -> Self {
         self.local(arguments, strategies).planned(arguments, strategies)
     }
