@@ -1,8 +1,8 @@
 //! Clean-up that also happens on Ctrl-C.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
@@ -63,10 +63,17 @@ pub fn clean_up_on_signals() -> Result<()> {
     let mut signals = Signals::new(termination_signals().into_iter().chain([SIGXFSZ]))?;
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            let mut pending = lock(&PENDING);
-            std::mem::take(&mut *pending).into_values().rev().for_each(|action| action());
+            let _no_more_actions = run_pending();
             std::process::exit(128 + signal);
         }
     });
     Ok(())
+}
+
+/// Runs the pending actions, the latest first. The caller holds the returned lock until the process
+/// ends, so that no other thread adds an action or publishes an output.
+pub(super) fn run_pending() -> MutexGuard<'static, BTreeMap<u64, Action>> {
+    let mut pending = lock(&PENDING);
+    std::mem::take(&mut *pending).into_values().rev().for_each(|action| action());
+    pending
 }

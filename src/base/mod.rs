@@ -4,6 +4,7 @@ pub mod as_text;
 mod buffer;
 mod cleanup;
 mod error;
+pub mod memory;
 pub mod ordered;
 mod parse;
 pub mod region;

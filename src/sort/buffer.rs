@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::order::{Order, Prefix};
 use super::record::Record;
+use crate::base::memory::fallibly;
 
 /// What is moved in place of a record while sorting.
 #[derive(Clone, Copy)]
@@ -39,8 +40,8 @@ impl<'a, O: Order> SortBuffer<'a, O> {
         if self.records.len() >= self.reserve_after && self.records.capacity() < self.memory {
             // This takes only address space. Growing by steps would hold two copies and fragment
             // the heap.
-            let _ = self.records.try_reserve(self.memory);
-            let _ = self.entries.try_reserve(self.memory / size_of::<Entry>());
+            let _ = fallibly(|| self.records.try_reserve(self.memory));
+            let _ = fallibly(|| self.entries.try_reserve(self.memory / size_of::<Entry>()));
         }
         let prefix = Prefix(self.order.prefix(record.key).0 | (partition as u128) << Prefix::BITS);
         self.entries.push(Entry { prefix, sequence: record.tie, offset: self.records.len() });

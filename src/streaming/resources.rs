@@ -3,18 +3,23 @@
 use std::fs::read_to_string;
 use std::path::Path;
 
-use rustix::process::{Resource, getrlimit};
-
 use super::conf::Conf;
 use super::task::TaskEnv;
+use crate::base::memory::process_limit;
 
 const MIB: u64 = 1 << 20;
 
-/// The default number of threads: a task's virtual cores, or else the machine's cores.
+/// How much of a `ulimit` each thread needs. Its stack and buffers take up to a quarter of this,
+/// and the rest is for the budget and the program.
+const LIMIT_PER_THREAD: u64 = 48 * MIB;
+
+/// The default number of threads: a task's virtual cores, or else the machine's cores, as far
+/// as `ulimit -v` and `ulimit -d` leave room for them.
 pub fn threads(task: Option<TaskEnv>) -> usize {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let vcores = |task: TaskEnv| task.setting(&of_step(task, "cpu.vcores"))?.trim().parse().ok();
-    task.and_then(vcores).unwrap_or_else(cores).max(1)
+    let most = process_limit().map_or(usize::MAX, |bytes| (bytes / LIMIT_PER_THREAD) as usize);
+    task.and_then(vcores).unwrap_or_else(cores).min(most).max(1)
 }
 
 /// The default budget in bytes for tables, groups and sort buffers: a share of the tightest limit.
@@ -25,8 +30,7 @@ pub fn memory(task: Option<TaskEnv>) -> u64 {
         control_group_limit().map(after_overhead),
         available_memory().map(after_overhead),
         // Growing a table maps more than it touches.
-        getrlimit(Resource::As).current.map(|bytes| bytes / 3),
-        getrlimit(Resource::Data).current.map(|bytes| bytes / 3),
+        process_limit().map(|bytes| bytes / 3),
     ];
     limits.into_iter().flatten().min().unwrap_or(1024 * MIB)
 }
