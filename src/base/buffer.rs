@@ -5,6 +5,8 @@
 
 use std::cmp::Ordering;
 
+use super::memory::LONG_BYTES;
+
 /// The size of a segment's length prefix. A *segment* is bytes with their 32-bit length in front.
 const PREFIX: usize = size_of::<u32>();
 
@@ -173,6 +175,19 @@ impl Buffer {
     /// Removes the content and keeps the memory.
     pub fn clear(&mut self) {
         self.len = 0;
+    }
+
+    /// Removes the content, and frees the memory if a long row has made it large.
+    pub fn reset(&mut self) {
+        if self.len > LONG_BYTES { *self = Self::default() } else { self.clear() }
+    }
+
+    /// Removes the first `len` bytes of the content, and frees all memory that the rest does not need.
+    pub fn discard_front(&mut self, len: usize) {
+        self.store.truncate(self.len);
+        self.store.drain(..len);
+        self.store.shrink_to_fit();
+        self.len -= len;
     }
 
     /// Shortens the content to at most `len` bytes.

@@ -4,14 +4,31 @@
 //! in a queue. Whoever holds the parcel that is due delivers it, and then any that wait
 //! behind it. So a block stays in one core's cache, and no thread sleeps while there is
 //! work. Errors queue like parcels: the one reported is the first in the input.
+//!
+//! A long block is worked on alone. Its thread keeps the lock, so that no other block is read until
+//! it has been delivered, and then frees every buffer that it has touched.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread::Scope;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Context, Error, Result};
 
+use super::memory::LONG_BYTES;
 use super::sync::lock;
+
+/// What a thread reads and works on at a time.
+pub trait Input: Default {
+    /// The size of the rows that it holds.
+    fn bytes(&self) -> usize;
+}
+
+/// The number of a piece of work, which holds no rows itself.
+impl Input for usize {
+    fn bytes(&self) -> usize {
+        0
+    }
+}
 
 /// Hands a parcel on before its block is done, which bounds the parcel's size.
 pub type Deliver<'a, P> = dyn FnMut(&mut P) -> Result<()> + 'a;
@@ -19,14 +36,26 @@ pub type Deliver<'a, P> = dyn FnMut(&mut P) -> Result<()> + 'a;
 /// Runs `work` on every block of `read`, and `deliver` on the parcels in order.
 ///
 /// `work` has a state of its own in each thread. Parcels are reused as `deliver` leaves them.
-pub fn run<B: Default, S: Default, P: Default + Send>(
+pub fn run<B: Input, S: Default, P: Default + Send>(
     threads: usize,
+    read: impl FnMut(&mut B) -> Result<bool> + Send,
+    work: impl Fn(&mut S, &mut B, &mut P, &mut Deliver<P>) -> Result<()> + Sync,
+    deliver: impl FnMut(&mut P) -> Result<()> + Send,
+) -> Result<()> {
+    run_with_long_bytes(threads, LONG_BYTES, read, work, deliver)
+}
+
+/// Like [`run`], for blocks that count as long only above `long_bytes`.
+pub fn run_with_long_bytes<B: Input, S: Default, P: Default + Send>(
+    threads: usize,
+    long_bytes: usize,
     mut read: impl FnMut(&mut B) -> Result<bool> + Send,
     work: impl Fn(&mut S, &mut B, &mut P, &mut Deliver<P>) -> Result<()> + Sync,
     mut deliver: impl FnMut(&mut P) -> Result<()> + Send,
 ) -> Result<()> {
     let line = Line {
         threads,
+        long_bytes,
         intake: Mutex::new(Intake { read: &mut read, taken: 0, closed: false }),
         work: &work,
         deliver: Mutex::new(&mut deliver),
@@ -49,6 +78,7 @@ type SharedDeliver<'a, P> = dyn FnMut(&mut P) -> Result<()> + Send + 'a;
 
 struct Line<'a, B, S, P> {
     threads: usize,
+    long_bytes: usize,
     intake: Mutex<Intake<'a, B>>,
     work: &'a Work<'a, B, S, P>,
     deliver: Mutex<&'a mut SharedDeliver<'a, P>>,
@@ -62,6 +92,19 @@ struct Intake<'a, B> {
     closed: bool,
 }
 
+impl<B> Intake<'_, B> {
+    /// Reads the next block. Returns its number and whether the read worked, or `None` at the end.
+    fn take(&mut self, block: &mut B) -> Option<(usize, Result<()>)> {
+        if self.closed {
+            return None;
+        }
+        let read = (self.read)(block);
+        self.closed = !matches!(read, Ok(true));
+        self.taken += 1;
+        (!matches!(read, Ok(false))).then(|| (self.taken - 1, read.map(drop)))
+    }
+}
+
 struct Queue<P> {
     /// The block whose parcel is delivered next. It advances only after the delivery.
     due: usize,
@@ -71,44 +114,47 @@ struct Queue<P> {
     failure: Option<Error>,
 }
 
-impl<B: Default, S: Default, P: Default + Send> Line<'_, B, S, P> {
+impl<B: Input, S: Default, P: Default + Send> Line<'_, B, S, P> {
     fn serve<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let (mut state, mut block, mut parcel) = (S::default(), B::default(), P::default());
-        while let Some((number, read)) = self.take(&mut block) {
+        loop {
+            let mut intake = lock(&self.intake);
+            let Some((number, read)) = intake.take(&mut block) else { return };
+            let is_long = block.bytes() > self.long_bytes;
+            let _no_other_block = is_long.then_some(intake);
+            if is_long && self.wait_for_turn(number).is_err() {
+                return;
+            }
             // Threads start as blocks arrive, so that a small input starts none. If the
             // system refuses one, the others do its work.
             if (2..=self.threads).contains(&number) {
                 let _ = std::thread::Builder::new().spawn_scoped(scope, || self.serve(scope));
             }
             let early: &mut Deliver<P> = &mut |parcel| {
-                if self.wait_until(lock(&self.queue), |queue| queue.due == number).is_none() {
-                    bail!("an earlier block failed");
-                }
+                self.wait_for_turn(number)?;
                 lock(&self.deliver)(parcel)
             };
             let worked =
                 read.and_then(|()| (self.work)(&mut state, &mut block, &mut parcel, early));
             let failed = worked.is_err();
-            match self.hand_in(number, worked.map(|()| parcel)) {
+            if is_long {
+                (state, block) = Default::default();
+            }
+            match self.hand_in(number, worked.map(|()| parcel), is_long) {
                 Some(next) if !failed => parcel = next,
                 _ => return,
             }
         }
     }
 
-    fn take(&self, block: &mut B) -> Option<(usize, Result<()>)> {
-        let mut intake = lock(&self.intake);
-        if intake.closed {
-            return None;
-        }
-        let read = (intake.read)(block);
-        intake.closed = !matches!(read, Ok(true));
-        intake.taken += 1;
-        (!matches!(read, Ok(false))).then(|| (intake.taken - 1, read.map(drop)))
+    /// Waits until all blocks before `number` have been delivered.
+    fn wait_for_turn(&self, number: usize) -> Result<()> {
+        let queue = self.wait_until(lock(&self.queue), |queue| queue.due == number);
+        queue.map(drop).context("an earlier block failed")
     }
 
     /// Queues or delivers a result. Returns an empty parcel, or `None` if the run has failed.
-    fn hand_in(&self, number: usize, result: Result<P>) -> Option<P> {
+    fn hand_in(&self, number: usize, result: Result<P>, is_long: bool) -> Option<P> {
         let mut queue = lock(&self.queue);
         queue.waiting.insert(number, result);
         if queue.due == number {
@@ -121,7 +167,7 @@ impl<B: Default, S: Default, P: Default + Send> Line<'_, B, S, P> {
                 queue = lock(&self.queue);
                 match delivered {
                     Ok(parcel) => {
-                        queue.spare.push(parcel);
+                        queue.spare.extend((!is_long).then_some(parcel));
                         queue.due += 1;
                     }
                     Err(error) => drop(queue.failure.get_or_insert(error)),

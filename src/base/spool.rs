@@ -62,7 +62,7 @@ impl Spool {
             file.write_all_at(self.tail.bytes(), self.spilled).with_context(spill_failed)?;
             self.spilled += self.tail.len() as u64;
             self.chunk_ends.push(self.spilled);
-            self.tail.clear();
+            self.tail.reset();
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use super::emit::Emitter;
 use super::fields::Fields;
 use super::spec::JoinSpec;
 use crate::base::Side;
+use crate::base::memory::LONG_BYTES;
 use crate::format::text::{Block, Cells, Column, Projection, RowIndex, RowRules, Rows};
 use crate::schema::{KeyRules, Schema};
 
@@ -33,6 +34,19 @@ impl Batch {
 
     pub fn rows(&self) -> Rows<'_> {
         self.index.rows(&self.block)
+    }
+
+    /// Whether it holds a long row.
+    pub fn is_long(&self) -> bool {
+        self.block.text.len() > LONG_BYTES
+    }
+
+    /// Gives the buffer of a long row back to `block`, once the rows have been used. The next long
+    /// row is then read into that buffer, and not into a second one.
+    pub fn give_back_if_long(&mut self, block: &mut Block) {
+        if self.is_long() {
+            *block = std::mem::take(self).block;
+        }
     }
 }
 

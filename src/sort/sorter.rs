@@ -62,6 +62,8 @@ impl<'a, O: Order> Sorter<'a, O> {
             return self.buffer.drain(|_, mut records| (&mut records).try_for_each(&mut visit));
         }
         self.spill()?;
+        // Its buffer is as large as the longest record.
+        drop(self.file);
         merge(self.runs, self.order, self.memory, visit)
     }
 }

@@ -7,13 +7,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::{Result, ensure};
 
 use super::blocks::Source;
-use super::head::Head;
+use super::head::{Head, is_full_sample};
 use super::infer::infer_schema;
 use super::manifest::agree_with_manifest;
 use super::records::{RecordRows, RowStream};
 use super::table_files::TableFiles;
 use crate::format::seqfile::MAGIC;
-use crate::format::text::sniff::SAMPLE_ROWS;
 use crate::format::text::{BLOCK_BYTES, BOM, Block, BlockReader, signature};
 use crate::fs::Location;
 use crate::schema::{Schema, TableSpec};
@@ -47,12 +46,13 @@ impl FileSource {
         let mut opener =
             Opener::new(agree_with_manifest(table, files.manifest.as_ref())?, block_bytes);
         let mut unopened = VecDeque::from(files.locations());
-        let (mut heads, mut rows) = (Vec::new(), 0);
-        while rows < SAMPLE_ROWS
+        let (mut heads, mut rows, mut bytes) = (Vec::new(), 0, 0);
+        while !is_full_sample(rows, bytes)
             && let Some(file) = unopened.pop_front()
         {
             let head = opener.open(&file)?;
             rows += head.len();
+            bytes += head.text().len();
             heads.push(head);
         }
         Ok(Self { unopened, ..Self::of_heads(&files.path.to_string(), heads, opener)? })

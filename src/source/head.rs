@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
+use memchr::memchr;
 
 use crate::base::excerpt;
 use crate::dialect::{Delimiter, Dialect};
@@ -10,13 +11,23 @@ use crate::format::text::sniff::{RowSample, SAMPLE_ROWS};
 use crate::format::text::{BOM, BlockReader, MAX_ROW_BYTES, signature, sniff};
 use crate::schema::{Schema, TableSpec, loose_name};
 
+/// The size at which a sample of long rows ends early.
+const SAMPLE_BYTES: usize = 4 << 20;
+
+/// Whether `rows` of this many `bytes` in all are enough to learn a layout from.
+pub(super) fn is_full_sample(rows: usize, bytes: usize) -> bool {
+    rows >= SAMPLE_ROWS || (rows >= 2 && bytes >= SAMPLE_BYTES)
+}
+
 /// An open file whose first rows have been read ahead.
 pub struct Head {
     pub reader: BlockReader,
     /// One for each row ahead that is not blank, up to the sample's size.
     samples: Vec<RowSample>,
-    /// Those rows.
-    sample: Vec<u8>,
+    /// How many of the bytes ahead those rows span.
+    span: usize,
+    /// A copy of those rows, which is made only if there are blank lines to leave out.
+    copy: Option<Vec<u8>>,
     starts_file: bool,
     /// The delimiter that the file itself names.
     stated: Option<Delimiter>,
@@ -44,7 +55,7 @@ impl Head {
         }
         let table = &TableSpec { delimiter: table.delimiter.or(stated), ..table.clone() };
         let head = Self::after_lines(reader, table.skip_rows, table)?;
-        signature::refuse_markup(head.reader.origin(), &head.sample, table)?;
+        signature::refuse_markup(head.reader.origin(), head.text(), table)?;
         Ok(Self { starts_file: true, stated, ..head })
     }
 
@@ -52,11 +63,13 @@ impl Head {
     pub fn after_lines(mut reader: BlockReader, lines: usize, table: &TableSpec) -> Result<Self> {
         reader.skip_lines(lines, table.title_dialect())?;
         let mut samples: Vec<RowSample> = Vec::new();
-        let (mut seen, mut sample) = (0, Vec::new());
-        while let rows @ ..SAMPLE_ROWS = samples.len() {
+        let (mut seen, mut copy) = (0, None::<Vec<u8>>);
+        while !is_full_sample(samples.len(), seen) {
             let unseen = &reader.ahead()[seen..];
             let is_all = reader.has_ended() || reader.ahead().len() > MAX_ROW_BYTES;
-            match RowSample::of_first_row(unseen, table, is_all) {
+            // The search for a newline is much faster than the look at each byte.
+            match memchr(b'\n', unseen).and_then(|_| RowSample::of_first_row(unseen, table, is_all))
+            {
                 // A line of tabs is a row of empty fields if tab turns out to be the delimiter.
                 Some(row_sample)
                     if row_sample.blank
@@ -69,18 +82,20 @@ impl Head {
                     reader.skip(row_sample.len)
                 }
                 Some(row_sample) => {
-                    seen += row_sample.len;
-                    if !row_sample.blank || table.verbatim {
-                        sample.extend(&unseen[..row_sample.len]);
+                    let len = row_sample.len;
+                    if row_sample.blank && !table.verbatim {
+                        copy.get_or_insert_with(|| reader.ahead()[..seen].to_vec());
+                    } else {
+                        copy.iter_mut().for_each(|copy| copy.extend(&unseen[..len]));
                         samples.push(row_sample);
                     }
+                    seen += len;
                 }
-                None if is_all && rows == 0 && !unseen.is_empty() => {
+                None if is_all && samples.is_empty() && !unseen.is_empty() => {
                     return Err(reader.endless_row(unseen, table.plain_dialect()));
                 }
                 None if is_all => break,
-                None => reader
-                    .read_ahead(unseen.len().clamp(1, MAX_ROW_BYTES + 1 - reader.ahead().len()))?,
+                None => reader.read_further(unseen.len())?,
             }
         }
         let has_only_returns = matches!(&samples[..], [only] if only.bare_returns + usize::from(reader.added_newline()) > 1);
@@ -89,7 +104,12 @@ impl Head {
             "{}: its lines end in CR alone. Convert them to LF: tr '\\r' '\\n'",
             reader.origin()
         );
-        Ok(Self { reader, samples, sample, starts_file: false, stated: None })
+        Ok(Self { reader, samples, span: seen, copy, starts_file: false, stated: None })
+    }
+
+    /// The sampled rows, with their line ends.
+    pub(super) fn text(&self) -> &[u8] {
+        self.copy.as_deref().unwrap_or(&self.reader.ahead()[..self.span])
     }
 
     /// Its delimiter, and whether each row ends in the tab that Hadoop adds.
@@ -116,7 +136,7 @@ impl Head {
 
     /// The rows ahead that are not blank, without their line ends.
     pub(super) fn rows(&self, dialect: Dialect, hadoop_tab: bool) -> Vec<&[u8]> {
-        let mut rows = dialect.split_rows(&self.sample);
+        let mut rows = dialect.split_rows(self.text());
         rows.retain(|row| !dialect.is_blank(row));
         rows.into_iter().map(|row| without_ending(row, hadoop_tab)).collect()
     }

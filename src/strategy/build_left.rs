@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 
 use super::hash_join;
-use super::hash_join::BuildSide;
+use super::hash_join::{BuildSide, Built};
 use crate::base::{Buffer, Piece, Side, lock, ordered};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinCounters, JoinSpec, JoinType,
@@ -36,7 +36,7 @@ pub fn run(
     let (sides, emitter) = Emitter::resolve(spec, [left.source.schema(), right.schema()], context)?;
     let [held, streamed] = BatchDecoder::both(spec, &sides, &emitter, context);
     let streamed = streamed.for_stdin(context);
-    let (table, mut counts) = hash_join::build(
+    let Built { table, mut counts, longest } = hash_join::build(
         (Side::Left, left),
         &held,
         spec,
@@ -54,7 +54,7 @@ pub fn run(
     sink.start(&emitter.schema)?;
     let right_misses = Mutex::new(Misses::default());
     ordered::run(
-        context.threads,
+        hash_join::probing_threads(table.bytes(), longest, context),
         |block| right.next_block(block),
         |batch: &mut Batch, block, buffer: &mut Buffer, deliver| {
             let mut counts = streamed.decode(block, batch)?;

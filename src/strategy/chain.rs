@@ -5,9 +5,10 @@ use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 
-use super::hash_join::BuildSide;
+use super::hash_join::{BuildSide, Built};
 use super::lookup::{Desk, Lookup, MapSide};
 use super::{hash_join, lookup};
+use crate::base::memory::LONG_BYTES;
 use crate::base::ordered::Deliver;
 use crate::base::{Buffer, Side, lock, ordered};
 use crate::format::text::Block;
@@ -52,25 +53,31 @@ pub fn run(
     sink: &mut dyn Sink,
 ) -> Result<Vec<Outcome>> {
     let mut loaded: Vec<LoadedStep> = Vec::new();
+    let mut held = 0;
     for step in steps {
         let schema = match loaded.last() {
             Some(before) => step.spec.left_schema_after(&before.emitter.schema)?,
             None => left.schema().clone(),
         };
-        let held: u64 = loaded.iter().filter_map(LoadedStep::table).map(HashTable::bytes).sum();
-        loaded.push(LoadedStep::load(step, &schema, context.memory.saturating_sub(held), context)?);
+        let step = LoadedStep::load(step, &schema, context.memory.saturating_sub(held), context)?;
+        held += step.table().map_or(0, HashTable::bytes);
+        loaded.push(step);
     }
     context.reporter.set_status(&format!("joining {}", left.schema().origin));
     sink.start(&loaded.last().expect("a step").emitter.schema)?;
 
-    let mut threads = context.threads;
+    let longest = loaded.iter().map(|step| step.longest).max().unwrap_or(0);
+    let mut threads = hash_join::probing_threads(held, longest, context);
+    let mut long_bytes = LONG_BYTES;
     if loaded.iter().any(|own| own.table().is_none()) {
         left.gather(lookup::BLOCKS * context.block_bytes, lookup::BLOCK_ROWS);
-        threads = context.given.threads.unwrap_or(threads.min(lookup::THREADS));
+        long_bytes += lookup::BLOCKS * context.block_bytes;
+        threads = threads.min(context.given.threads.unwrap_or(lookup::THREADS));
     }
     let mut write = |rows: &mut Buffer| sink.write(rows);
-    ordered::run(
+    ordered::run_with_long_bytes(
         threads,
+        long_bytes,
         |block| left.next_block(block),
         |workers: &mut Vec<Worker>, block, out, deliver| {
             workers.resize_with(loaded.len(), Worker::default);
@@ -159,6 +166,8 @@ struct LoadedStep<'a> {
     decoder: BatchDecoder,
     emitter: Emitter,
     finder: Finder,
+    /// A bound on the longest row of its table.
+    longest: usize,
     counters: JoinCounters<'a>,
     misses: Mutex<Misses>,
     output_bytes: usize,
@@ -177,20 +186,21 @@ impl<'a> LoadedStep<'a> {
         let [left_decoder, right_decoder] = BatchDecoder::both(spec, &sides, &emitter, context);
         let counters = JoinCounters::new(spec, context.reporter);
         counters.announce(&[Count::LeftJoined, Count::LeftUnmatched, Count::OutputRows]);
-        let finder = match map {
-            Some(map) => Finder::Lookup(
-                Lookup::open(right.files, map, right_decoder, &sides[Side::Right], spec, context)?
-                    .into(),
-            ),
+        let (finder, longest) = match map {
+            Some(map) => {
+                let fields = &sides[Side::Right];
+                let lookup = Lookup::open(right.files, map, right_decoder, fields, spec, context)?;
+                (Finder::Lookup(lookup.into()), 0)
+            }
             None => {
                 let (right, pad) = ((Side::Right, right), emitter.right_pad());
-                let (table, counts) =
+                let Built { table, counts, longest } =
                     hash_join::build(right, &right_decoder, spec, pad, budget, context)?;
                 // Every task holds the same right side, and the job must count it once.
                 if context.is_first() {
                     counters.add(counts);
                 }
-                Finder::Table(table.into())
+                (Finder::Table(table.into()), longest)
             }
         };
         let (decoder, output_bytes) = (left_decoder.for_stdin(context), context.output_bytes());
@@ -200,6 +210,7 @@ impl<'a> LoadedStep<'a> {
             decoder,
             emitter,
             finder,
+            longest,
             counters,
             misses: Mutex::default(),
             output_bytes,

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
+use crate::base::memory::threads_within;
 use crate::base::{Buffer, Error, OverBudget, Piece, Side, lock, ordered};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, JoinType, Misses, OutputBuffer,
@@ -19,6 +20,23 @@ pub struct BuildSide<'a> {
     pub files: &'a TableFiles,
 }
 
+/// A side that has been read into memory.
+pub struct Built {
+    /// The table of its rows.
+    pub table: HashTable,
+    /// What reading it has counted.
+    pub counts: Counts,
+    /// The size of its largest block, which bounds its longest row.
+    pub longest: usize,
+}
+
+/// How many threads may probe tables that take `held` bytes and have rows of up to `longest` bytes.
+///
+/// Each thread copies those rows to its output, however short the probing rows are.
+pub fn probing_threads(held: u64, longest: usize, context: &Context) -> usize {
+    threads_within(context.threads, longest, context.memory.saturating_sub(held))
+}
+
 /// Reads `side` into a table of at most `budget` bytes, which answers a miss with `pad`.
 pub fn build(
     (side, BuildSide { source, files }): (Side, BuildSide),
@@ -27,7 +45,7 @@ pub fn build(
     pad: Piece,
     budget: u64,
     context: &Context,
-) -> Result<(HashTable, Counts)> {
+) -> Result<Built> {
     let too_large = |rows| {
         anyhow::Error::from(Error::OverBudget(OverBudget {
             side,
@@ -40,7 +58,7 @@ pub fn build(
     };
     let keep = if side == Side::Left { Keep::All } else { keep_for(spec.kind) };
     let mut table = HashTable::new(keep, pad, budget).map_err(|_| too_large(0))?;
-    let mut counts = Counts::default();
+    let (mut counts, mut longest) = (Counts::default(), 0);
     ordered::run(
         context.threads,
         |block| source.next_block(block),
@@ -50,6 +68,7 @@ pub fn build(
         },
         |(batch, more)| {
             counts += *more;
+            longest = longest.max(batch.block.text.len());
             table.insert(batch.keys(), batch.fragments(), spec.unique).map_err(|refusal| {
                 match refusal {
                     InsertError::OverBudget => too_large(table.rows()),
@@ -63,7 +82,7 @@ pub fn build(
     table.seal().map_err(|_| too_large(table.rows()))?;
 
     counts[Count::DuplicateKeys] = table.repeated_rows();
-    Ok((table, counts))
+    Ok(Built { table, counts, longest })
 }
 
 /// Writes the output for a cut block of the left side.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Error, Result, anyhow};
 use memchr::{memchr, memchr_iter};
 
-use crate::base::{Buffer, byte_size, excerpt};
+use crate::base::memory::{LONG_BYTES, expect_long_rows};
+use crate::base::{Buffer, byte_size, excerpt, ordered};
 use crate::dialect::{Delimiter, Dialect};
 use crate::schema::Schema;
 
@@ -37,6 +38,24 @@ impl Block {
     pub fn place(&self, line: usize) -> String {
         format!("{}, line {}", self.origin, self.lines_before + line as u64 + 1)
     }
+}
+
+impl ordered::Input for Block {
+    fn bytes(&self) -> usize {
+        self.text.len()
+    }
+}
+
+/// How many bytes to read next when `len` bytes of a row have come without its end.
+///
+/// The steps grow with the row, so that the searches stay linear. For a long row they are small
+/// beside it, so that little is read past its end.
+fn next_step(len: usize) -> usize {
+    if len <= LONG_BYTES {
+        return len.max(1);
+    }
+    expect_long_rows();
+    len / 8
 }
 
 pub struct BlockReader {
@@ -110,6 +129,11 @@ impl BlockReader {
         result
     }
 
+    /// Reads further ahead into a row of which `len` bytes have come, but not past the row limit.
+    pub fn read_further(&mut self, len: usize) -> Result<()> {
+        self.read_ahead(next_step(len).min(MAX_ROW_BYTES + 1 - self.ahead().len()))
+    }
+
     /// Passes over `len` of the bytes ahead.
     pub fn skip(&mut self, len: usize) {
         self.lines += count_lines(&self.ahead()[..len]) as u64;
@@ -127,7 +151,7 @@ impl BlockReader {
                         self.endless_row(self.ahead(), Dialect::new(Delimiter::Absent, false))
                     );
                 }
-                None => self.read_ahead(self.ahead().len().max(1))?,
+                None => self.read_ahead(next_step(self.ahead().len()))?,
             }
         }
     }
@@ -167,8 +191,7 @@ impl BlockReader {
             if exhausted || text.len() > MAX_ROW_BYTES {
                 return Err(self.endless_row(text.bytes(), schema.dialect));
             }
-            // A long row doubles the text each time, so that the searches stay linear.
-            let least = text.len().clamp(1, MAX_ROW_BYTES + 1 - text.len());
+            let least = next_step(text.len()).min(MAX_ROW_BYTES + 1 - text.len());
             let most = least.max(self.block_bytes);
             let taken = self.ahead().len().min(most);
             text.extend(&self.ahead()[..taken]);
@@ -195,6 +218,10 @@ impl BlockReader {
             }
         }
         self.put_back(&text.bytes()[end..]);
+        // Long rows that were read ahead must not stay in memory once they are handed out.
+        if self.start > LONG_BYTES && self.start > self.ahead().len() / 2 {
+            self.ahead.discard_front(std::mem::take(&mut self.start));
+        }
         text.truncate(end);
         block.origin.clone_from(&self.origin);
         block.lines_before = self.lines;
@@ -208,7 +235,7 @@ impl BlockReader {
             self.start -= unused.len();
         } else {
             debug_assert!(self.ahead().is_empty());
-            self.ahead.clear();
+            self.ahead.reset();
             self.ahead.extend(unused);
             self.start = 0;
         }

@@ -49,6 +49,7 @@ impl<'a> Checker<'a> {
 
     /// Fills `batch`, or returns `None` at the side's end.
     pub fn next(&mut self, batch: &mut Batch) -> Result<Option<Counts>> {
+        batch.give_back_if_long(&mut self.block);
         if !self.source.next_block(&mut self.block)? {
             return Ok(None);
         }
@@ -130,8 +131,12 @@ impl<'a> Feed<'a> {
             loop {
                 let mut batch = from_feed.try_recv().unwrap_or_default();
                 let Some(result) = checker.next(&mut batch).transpose() else { return };
-                let failed = result.is_err();
+                let (failed, is_long) = (result.is_err(), batch.is_long());
                 if to_feed.send(result.map(|counts| (batch, counts))).is_err() || failed {
+                    return;
+                }
+                // Nothing more is read until a long batch has been used and has come back.
+                if is_long && !from_feed.iter().any(|batch: Batch| batch.is_long()) {
                     return;
                 }
             }
@@ -153,8 +158,9 @@ impl<'a> Feed<'a> {
             None => None,
             Some(Supply::Inline(checker)) => checker.next(&mut self.batch)?,
             Some(Supply::Thread { filled, used }) => {
+                let _ = used.send(std::mem::take(&mut self.batch));
                 filled.recv().ok().transpose()?.map(|(batch, counts)| {
-                    let _ = used.send(std::mem::replace(&mut self.batch, batch));
+                    self.batch = batch;
                     counts
                 })
             }

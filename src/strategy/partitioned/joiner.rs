@@ -125,6 +125,7 @@ impl<'a> BucketJoiner<'a> {
 
     /// Cuts the next chunk into the desk's batch.
     fn next(&self, side: Side, chunks: &mut Chunks, desk: &mut Desk) -> Result<bool> {
+        desk.batch.give_back_if_long(&mut desk.block);
         if !chunks(&mut desk.block.text)? {
             return Ok(false);
         }
@@ -217,6 +218,8 @@ impl<'a> BucketJoiner<'a> {
         };
         feed(Side::Right, rights)?;
         feed(Side::Left, lefts)?;
+        drop(tagged);
+        desk.block.text.reset();
 
         let mut joiner = GroupJoiner::new(emitter, lock(&self.samples).continued(), self.context);
         sorter.finish(|record| {

@@ -7,6 +7,7 @@ use super::joiner::{BucketJoiner, Desk};
 use super::routes::Routes;
 use super::scatter::{Filter, Scatter, scatter};
 use super::store::Store;
+use crate::base::memory::threads_within;
 use crate::base::{Buffer, Side, ordered};
 use crate::join::{Context, Count, Emitter, JoinCounters, JoinSpec, Outcome, OutputBuffer, Sink};
 use crate::source::Source;
@@ -61,15 +62,11 @@ pub fn run(
     }
     drop(bloom);
 
-    let threads = context.threads.min(routes.homes);
-    let joiner = BucketJoiner::new(
-        spec,
-        sides,
-        emitter,
-        routes,
-        (context.memory - for_store) / 3 * 2 / threads as u64,
-        context,
-    );
+    // The tables get two thirds of what the store leaves, and the threads' buffers the rest.
+    let third = (context.memory - for_store) / 3;
+    let threads = threads_within(context.threads.min(routes.homes), store.longest_chunk(), third);
+    let joiner =
+        BucketJoiner::new(spec, sides, emitter, routes, third * 2 / threads as u64, context);
     sink.start(&joiner.emitter.schema)?;
     let mut buckets = (0..routes.reducers)
         .flat_map(|reducer| (reducer..routes.buckets()).step_by(routes.reducers));

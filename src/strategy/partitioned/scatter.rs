@@ -178,7 +178,7 @@ impl Dealer<'_> {
             self.shipped_bytes += chunk.len() as u64;
         }
         // One long row must not leave its size in every bucket.
-        if chunk.len() > 4 * CHUNK_BYTES {
+        if chunk.len() > 2 * self.chunk_bytes {
             *chunk = Buffer::default()
         } else {
             chunk.clear()

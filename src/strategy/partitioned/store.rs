@@ -66,6 +66,11 @@ impl Store {
         self.extents[bucket][side].iter().map(|extent| extent.len as u64).sum()
     }
 
+    /// The size of the largest chunk, which bounds the longest row.
+    pub fn longest_chunk(&self) -> usize {
+        self.extents.iter().flatten().flatten().map(|extent| extent.len).max().unwrap_or(0)
+    }
+
     /// Gives a function that puts the next chunk in a buffer, and returns false after the last.
     pub fn chunks(&self, bucket: usize, side: Side) -> impl FnMut(&mut Buffer) -> Result<bool> {
         let mut extents = self.extents[bucket][side].iter();

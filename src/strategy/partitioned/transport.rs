@@ -11,6 +11,7 @@ use super::joiner::{BucketJoiner, Desk};
 use super::routes::Routes;
 use super::scatter::{Filter, Scatter, scatter};
 use super::store::Store;
+use crate::base::memory::{LONG_BYTES, expect_long_rows};
 use crate::base::{Buffer, Side};
 use crate::format::seqfile::Writable;
 use crate::format::text::MAX_ROW_BYTES;
@@ -170,6 +171,9 @@ impl<R: Read> Records<R> {
         let (len, packed) =
             lz4_flex::block::uncompressed_size(self.take_value()?).context(damaged)?;
         ensure!(len <= MAX_CHUNK_BYTES.min(packed.len() * 255), damaged);
+        if len > LONG_BYTES {
+            expect_long_rows();
+        }
         text.clear();
         let unpacked = lz4_flex::block::decompress_into(packed, &mut text.room(len)[..len])
             .context(damaged)?;
@@ -216,6 +220,7 @@ pub fn reduce_blocks(
         while records.take_chunk(Label { bucket, is_left: false }, &mut chunk)? {
             rights.push(0, Side::Right, chunk.bytes())?;
         }
+        chunk.reset();
         let lefts =
             &mut |text: &mut Buffer| records.take_chunk(Label { bucket, is_left: true }, text);
         let deliver = &mut |rows: &mut Buffer| sink.write(rows);
