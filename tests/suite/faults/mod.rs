@@ -3,6 +3,7 @@
 mod chains;
 mod inputs;
 mod jobs;
+mod memory;
 mod messages;
 mod options;
 mod outputs;
