@@ -31,32 +31,32 @@ impl Input for usize {
 }
 
 /// Hands a parcel on before its block is done, which bounds the parcel's size.
-pub type Deliver<'a, P> = dyn FnMut(&mut P) -> Result<()> + 'a;
+pub type Deliver<'a, O> = dyn FnMut(&mut O) -> Result<()> + 'a;
 
 /// Runs `work` on every block of `read`, and `deliver` on the parcels in order.
 ///
 /// `work` has a state of its own in each thread. Parcels are reused as `deliver` leaves them.
-pub fn run<B: Input, S: Default, P: Default + Send>(
+pub fn run<B: Input, S: Default, O: Default + Send>(
     threads: usize,
     read: impl FnMut(&mut B) -> Result<bool> + Send,
-    work: impl Fn(&mut S, &mut B, &mut P, &mut Deliver<P>) -> Result<()> + Sync,
-    deliver: impl FnMut(&mut P) -> Result<()> + Send,
+    work: impl Fn(&mut S, &mut B, &mut O, &mut Deliver<O>) -> Result<()> + Sync,
+    deliver: impl FnMut(&mut O) -> Result<()> + Send,
 ) -> Result<()> {
     run_with_long_bytes(threads, LONG_BYTES, read, work, deliver)
 }
 
 /// Like [`run`], for blocks that count as long only above `long_bytes`.
-pub fn run_with_long_bytes<B: Input, S: Default, P: Default + Send>(
+pub fn run_with_long_bytes<B: Input, S: Default, O: Default + Send>(
     threads: usize,
     long_bytes: usize,
     mut read: impl FnMut(&mut B) -> Result<bool> + Send,
-    work: impl Fn(&mut S, &mut B, &mut P, &mut Deliver<P>) -> Result<()> + Sync,
-    mut deliver: impl FnMut(&mut P) -> Result<()> + Send,
+    work: impl Fn(&mut S, &mut B, &mut O, &mut Deliver<O>) -> Result<()> + Sync,
+    mut deliver: impl FnMut(&mut O) -> Result<()> + Send,
 ) -> Result<()> {
-    let line = Line {
+    let pipeline = Pipeline {
         threads,
         long_bytes,
-        intake: Mutex::new(Intake { read: &mut read, taken: 0, closed: false }),
+        reader: Mutex::new(Reader { read: &mut read, blocks_read: 0, has_ended: false }),
         work: &work,
         deliver: Mutex::new(&mut deliver),
         queue: Mutex::new(Queue {
@@ -66,82 +66,83 @@ pub fn run_with_long_bytes<B: Input, S: Default, P: Default + Send>(
             sleepers: 0,
             failure: None,
         }),
-        moved: Condvar::new(),
+        advanced: Condvar::new(),
     };
-    std::thread::scope(|scope| line.serve(scope));
-    lock(&line.queue).failure.take().map_or(Ok(()), Err)
+    std::thread::scope(|scope| pipeline.work_until_done(scope));
+    lock(&pipeline.queue).failure.take().map_or(Ok(()), Err)
 }
 
-type Work<'a, B, S, P> = dyn Fn(&mut S, &mut B, &mut P, &mut Deliver<P>) -> Result<()> + Sync + 'a;
+type Work<'a, B, S, O> = dyn Fn(&mut S, &mut B, &mut O, &mut Deliver<O>) -> Result<()> + Sync + 'a;
 
-type SharedDeliver<'a, P> = dyn FnMut(&mut P) -> Result<()> + Send + 'a;
+type SharedDeliver<'a, O> = dyn FnMut(&mut O) -> Result<()> + Send + 'a;
 
-struct Line<'a, B, S, P> {
+struct Pipeline<'a, B, S, O> {
     threads: usize,
     long_bytes: usize,
-    intake: Mutex<Intake<'a, B>>,
-    work: &'a Work<'a, B, S, P>,
-    deliver: Mutex<&'a mut SharedDeliver<'a, P>>,
-    queue: Mutex<Queue<P>>,
-    moved: Condvar,
+    reader: Mutex<Reader<'a, B>>,
+    work: &'a Work<'a, B, S, O>,
+    deliver: Mutex<&'a mut SharedDeliver<'a, O>>,
+    queue: Mutex<Queue<O>>,
+    advanced: Condvar,
 }
 
-struct Intake<'a, B> {
+struct Reader<'a, B> {
     read: &'a mut (dyn FnMut(&mut B) -> Result<bool> + Send),
-    taken: usize,
-    closed: bool,
+    blocks_read: usize,
+    has_ended: bool,
 }
 
-impl<B> Intake<'_, B> {
+impl<B> Reader<'_, B> {
     /// Reads the next block. Returns its number and whether the read worked, or `None` at the end.
     fn take(&mut self, block: &mut B) -> Option<(usize, Result<()>)> {
-        if self.closed {
+        if self.has_ended {
             return None;
         }
         let read = (self.read)(block);
-        self.closed = !matches!(read, Ok(true));
-        self.taken += 1;
-        (!matches!(read, Ok(false))).then(|| (self.taken - 1, read.map(drop)))
+        self.has_ended = !matches!(read, Ok(true));
+        self.blocks_read += 1;
+        (!matches!(read, Ok(false))).then(|| (self.blocks_read - 1, read.map(drop)))
     }
 }
 
-struct Queue<P> {
+struct Queue<O> {
     /// The block whose parcel is delivered next. It advances only after the delivery.
     due: usize,
-    waiting: BTreeMap<usize, Result<P>>,
-    spare: Vec<P>,
+    waiting: BTreeMap<usize, Result<O>>,
+    spare: Vec<O>,
     sleepers: usize,
     failure: Option<Error>,
 }
 
-impl<B: Input, S: Default, P: Default + Send> Line<'_, B, S, P> {
-    fn serve<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
-        let (mut state, mut block, mut parcel) = (S::default(), B::default(), P::default());
+impl<B: Input, S: Default, O: Default + Send> Pipeline<'_, B, S, O> {
+    fn work_until_done<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let (mut state, mut block, mut output) = (S::default(), B::default(), O::default());
         loop {
-            let mut intake = lock(&self.intake);
-            let Some((number, read)) = intake.take(&mut block) else { return };
+            let mut reader = lock(&self.reader);
+            let Some((number, read)) = reader.take(&mut block) else { return };
             let is_long = block.bytes() > self.long_bytes;
-            let _no_other_block = is_long.then_some(intake);
+            let _no_other_block = is_long.then_some(reader);
             if is_long && self.wait_for_turn(number).is_err() {
                 return;
             }
             // Threads start as blocks arrive, so that a small input starts none. If the
             // system refuses one, the others do its work.
             if (2..=self.threads).contains(&number) {
-                let _ = std::thread::Builder::new().spawn_scoped(scope, || self.serve(scope));
+                let _ =
+                    std::thread::Builder::new().spawn_scoped(scope, || self.work_until_done(scope));
             }
-            let early: &mut Deliver<P> = &mut |parcel| {
+            let deliver_early: &mut Deliver<O> = &mut |output| {
                 self.wait_for_turn(number)?;
-                lock(&self.deliver)(parcel)
+                lock(&self.deliver)(output)
             };
             let worked =
-                read.and_then(|()| (self.work)(&mut state, &mut block, &mut parcel, early));
+                read.and_then(|()| (self.work)(&mut state, &mut block, &mut output, deliver_early));
             let failed = worked.is_err();
             if is_long {
                 (state, block) = Default::default();
             }
-            match self.hand_in(number, worked.map(|()| parcel), is_long) {
-                Some(next) if !failed => parcel = next,
+            match self.submit(number, worked.map(|()| output), is_long) {
+                Some(next) if !failed => output = next,
                 _ => return,
             }
         }
@@ -154,7 +155,7 @@ impl<B: Input, S: Default, P: Default + Send> Line<'_, B, S, P> {
     }
 
     /// Queues or delivers a result. Returns an empty parcel, or `None` if the run has failed.
-    fn hand_in(&self, number: usize, result: Result<P>, is_long: bool) -> Option<P> {
+    fn submit(&self, number: usize, result: Result<O>, is_long: bool) -> Option<O> {
         let mut queue = lock(&self.queue);
         queue.waiting.insert(number, result);
         if queue.due == number {
@@ -163,17 +164,17 @@ impl<B: Input, S: Default, P: Default + Send> Line<'_, B, S, P> {
             {
                 drop(queue);
                 let delivered =
-                    result.and_then(|mut parcel| lock(&self.deliver)(&mut parcel).map(|()| parcel));
+                    result.and_then(|mut output| lock(&self.deliver)(&mut output).map(|()| output));
                 queue = lock(&self.queue);
                 match delivered {
-                    Ok(parcel) => {
-                        queue.spare.extend((!is_long).then_some(parcel));
+                    Ok(output) => {
+                        queue.spare.extend((!is_long).then_some(output));
                         queue.due += 1;
                     }
                     Err(error) => drop(queue.failure.get_or_insert(error)),
                 }
                 if queue.sleepers > 0 {
-                    self.moved.notify_all();
+                    self.advanced.notify_all();
                 }
             }
         }
@@ -183,12 +184,12 @@ impl<B: Input, S: Default, P: Default + Send> Line<'_, B, S, P> {
 
     fn wait_until<'q>(
         &self,
-        mut queue: MutexGuard<'q, Queue<P>>,
-        ready: impl Fn(&Queue<P>) -> bool,
-    ) -> Option<MutexGuard<'q, Queue<P>>> {
+        mut queue: MutexGuard<'q, Queue<O>>,
+        ready: impl Fn(&Queue<O>) -> bool,
+    ) -> Option<MutexGuard<'q, Queue<O>>> {
         while queue.failure.is_none() && !ready(&queue) {
             queue.sleepers += 1;
-            queue = self.moved.wait(queue).expect("no thread panicked");
+            queue = self.advanced.wait(queue).expect("no thread panicked");
             queue.sleepers -= 1;
         }
         queue.failure.is_none().then_some(queue)

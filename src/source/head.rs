@@ -153,15 +153,15 @@ impl Head {
             "{origin} has rows, but {} had none when this job was planned. Plan it again.",
             schema.role
         );
-        let verdict = self.verdict(table).ok();
+        let detected = self.verdict(table).ok();
         ensure!(
             schema.hadoop_tab
                 || schema.verbatim
-                || verdict != Some((schema.dialect.delimiter, true)),
+                || detected != Some((schema.dialect.delimiter, true)),
             "the rows of {origin} end in the tab that Hadoop adds, but those of {first} do not. A \
              side's files must agree: remove the tabs, as with sed 's/\\t$//'."
         );
-        if let Some(own) = verdict.and_then(|(own, _)| {
+        if let Some(own) = detected.and_then(|(own, _)| {
             let is_stated_otherwise = self.states_delimiter() && own != schema.dialect.delimiter;
             sniff::contradiction(&self.samples, own, schema.dialect.delimiter)
                 .or(is_stated_otherwise.then_some(own))

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 
 use super::hash_join::{BuildSide, Built};
-use super::lookup::{Desk, Lookup, MapSide};
+use super::lookup::{Lookup, LookupBuffers, MapSide};
 use super::{hash_join, lookup};
 use crate::base::memory::LONG_BYTES;
 use crate::base::ordered::Deliver;
@@ -69,7 +69,7 @@ pub fn run(
     let longest = loaded.iter().map(|step| step.longest).max().unwrap_or(0);
     let mut threads = hash_join::probing_threads(held, longest, context);
     let mut long_bytes = LONG_BYTES;
-    if loaded.iter().any(|own| own.table().is_none()) {
+    if loaded.iter().any(|step| step.table().is_none()) {
         left.gather(lookup::BLOCKS * context.block_bytes, lookup::BLOCK_ROWS);
         long_bytes += lookup::BLOCKS * context.block_bytes;
         threads = threads.min(context.given.threads.unwrap_or(lookup::THREADS));
@@ -86,10 +86,10 @@ pub fn run(
         &mut write,
     )?;
     let mut out = Buffer::default();
-    for (number, own) in loaded.iter().enumerate() {
+    for (number, step) in loaded.iter().enumerate() {
         let later = &loaded[number + 1..];
         let mut workers: Vec<_> = later.iter().map(|_| Worker::default()).collect();
-        own.finish(context, &mut |rows| pass_on(later, &mut workers, rows, &mut out, &mut write))?;
+        step.finish(context, &mut |rows| pass_on(later, &mut workers, rows, &mut out, &mut write))?;
         write(&mut out)?;
     }
     Ok(loaded.into_iter().map(LoadedStep::outcome).collect())
@@ -109,9 +109,9 @@ pub fn check_splittable(spec: &JoinSpec, context: &Context) -> Result<()> {
 /// One thread's buffers for one stage.
 #[derive(Default)]
 struct Worker {
-    buffers: (Batch, Desk),
+    buffers: (Batch, LookupBuffers),
     /// This stage's output, where another stage follows.
-    passing: Buffer,
+    output: Buffer,
 }
 
 fn join_block(
@@ -121,14 +121,14 @@ fn join_block(
     out: &mut Buffer,
     deliver: &mut Deliver<Buffer>,
 ) -> Result<()> {
-    let (own, later) = loaded.split_first().expect("a stage");
+    let (step, later) = loaded.split_first().expect("a stage");
     let (worker, others) = workers.split_first_mut().expect("a worker for each stage");
     if later.is_empty() {
-        return own.join(block, &mut worker.buffers, out, deliver);
+        return step.join(block, &mut worker.buffers, out, deliver);
     }
-    let mut onward = |rows: &mut Buffer| pass_on(later, others, rows, out, deliver);
-    own.join(block, &mut worker.buffers, &mut worker.passing, &mut onward)?;
-    onward(&mut worker.passing)
+    let mut to_next_step = |rows: &mut Buffer| pass_on(later, others, rows, out, deliver);
+    step.join(block, &mut worker.buffers, &mut worker.output, &mut to_next_step)?;
+    to_next_step(&mut worker.output)
 }
 
 /// Sends `rows` through `loaded`, or straight out if there are none.
@@ -153,7 +153,7 @@ fn pass_on(
     Ok(())
 }
 
-enum Finder {
+enum RightSide {
     Table(Box<HashTable>),
     Lookup(Box<Lookup>),
 }
@@ -165,7 +165,7 @@ struct LoadedStep<'a> {
     /// For the left side.
     decoder: BatchDecoder,
     emitter: Emitter,
-    finder: Finder,
+    right_side: RightSide,
     /// A bound on the longest row of its table.
     longest: usize,
     counters: JoinCounters<'a>,
@@ -186,11 +186,11 @@ impl<'a> LoadedStep<'a> {
         let [left_decoder, right_decoder] = BatchDecoder::both(spec, &sides, &emitter, context);
         let counters = JoinCounters::new(spec, context.reporter);
         counters.announce(&[Count::LeftJoined, Count::LeftUnmatched, Count::OutputRows]);
-        let (finder, longest) = match map {
+        let (right_side, longest) = match map {
             Some(map) => {
                 let fields = &sides[Side::Right];
                 let lookup = Lookup::open(right.files, map, right_decoder, fields, spec, context)?;
-                (Finder::Lookup(lookup.into()), 0)
+                (RightSide::Lookup(lookup.into()), 0)
             }
             None => {
                 let (right, pad) = ((Side::Right, right), emitter.right_pad());
@@ -200,7 +200,7 @@ impl<'a> LoadedStep<'a> {
                 if context.is_first() {
                     counters.add(counts);
                 }
-                (Finder::Table(table.into()), longest)
+                (RightSide::Table(table.into()), longest)
             }
         };
         let (decoder, output_bytes) = (left_decoder.for_stdin(context), context.output_bytes());
@@ -209,7 +209,7 @@ impl<'a> LoadedStep<'a> {
             sides,
             decoder,
             emitter,
-            finder,
+            right_side,
             longest,
             counters,
             misses: Mutex::default(),
@@ -220,36 +220,36 @@ impl<'a> LoadedStep<'a> {
     fn outcome(self) -> Outcome {
         let (counts, misses) = (self.counters.totals(), std::mem::take(&mut *lock(&self.misses)));
         let probes = counts[Count::LeftJoined] + counts[Count::LeftUnmatched];
-        let keys = match &self.finder {
-            Finder::Table(table) => KeySamples::of_table(&self.spec.keys, table, misses, probes),
-            Finder::Lookup(lookup) => lookup.samples(&self.spec.keys, misses),
+        let keys = match &self.right_side {
+            RightSide::Table(table) => KeySamples::of_table(&self.spec.keys, table, misses, probes),
+            RightSide::Lookup(lookup) => lookup.samples(&self.spec.keys, misses),
         };
         let table = self.table().map(|table| (table.rows(), table.bytes()));
         Outcome { sides: self.sides, counts, keys, table }
     }
 
     fn table(&self) -> Option<&HashTable> {
-        match &self.finder {
-            Finder::Table(table) => Some(table),
-            Finder::Lookup(_) => None,
+        match &self.right_side {
+            RightSide::Table(table) => Some(table),
+            RightSide::Lookup(_) => None,
         }
     }
 
     fn join(
         &self,
         block: &mut Block,
-        (batch, desk): &mut (Batch, Desk),
+        (batch, lookup_buffers): &mut (Batch, LookupBuffers),
         out: &mut Buffer,
         deliver: &mut Deliver<Buffer>,
     ) -> Result<()> {
         let mut counts = self.decoder.decode(block, batch)?;
         let out = &mut OutputBuffer { buffer: out, deliver, limit: self.output_bytes };
-        counts += match &self.finder {
-            Finder::Table(table) => {
+        counts += match &self.right_side {
+            RightSide::Table(table) => {
                 hash_join::probe(batch, table, &self.emitter, &self.misses, out)?
             }
-            Finder::Lookup(lookup) => {
-                lookup.join(batch, self.spec, &self.emitter, desk, &self.misses, out)?
+            RightSide::Lookup(lookup) => {
+                lookup.join(batch, self.spec, &self.emitter, lookup_buffers, &self.misses, out)?
             }
         };
         self.counters.add(counts);

@@ -69,14 +69,14 @@ pub fn build(
         |(batch, more)| {
             counts += *more;
             longest = longest.max(batch.block.text.len());
-            table.insert(batch.keys(), batch.fragments(), spec.unique).map_err(|refusal| {
-                match refusal {
+            table.insert(batch.keys(), batch.fragments(), spec.unique).map_err(
+                |error| match error {
                     InsertError::OverBudget => too_large(table.rows()),
                     InsertError::Repeated(row) => {
                         spec.repeated_key(&batch.rows().place(row), batch.keys().get(row).bytes())
                     }
-                }
-            })
+                },
+            )
         },
     )?;
     table.seal().map_err(|_| too_large(table.rows()))?;
@@ -100,7 +100,7 @@ pub fn probe(
     for (keys, fragments) in batch.keys().chunks(BATCH).zip(batch.fragments().chunks(BATCH)) {
         let found = &mut found[..keys.len()];
         let has_groups = table.probe(keys, found);
-        let (kept, hits) = pick(emitter.kind, found, &mut kept);
+        let (kept, hits) = select_rows(emitter.kind, found, &mut kept);
         joined += hits;
         if hits < keys.len() && !sampled {
             let missed = keys.iter().zip(&*found).filter(|(_, entry)| **entry == 0);
@@ -140,7 +140,7 @@ pub fn finish(table: &HashTable, emitter: &Emitter, out: &mut OutputBuffer) -> R
 /// The rows that `kind` writes, each with its entry, and the number of rows that matched.
 /// Whether a row matches is hard to predict, so this has no branch on it.
 #[inline(never)]
-fn pick<'a>(
+fn select_rows<'a>(
     kind: JoinType,
     found: &[usize],
     kept: &'a mut [(usize, usize); BATCH],

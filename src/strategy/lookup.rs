@@ -49,12 +49,12 @@ pub struct Lookup {
 
 /// One thread's buffers.
 #[derive(Default)]
-pub struct Desk {
+pub struct LookupBuffers {
     probes: Probes,
     results: LookupResults,
     fetched: Block,
     /// For each row of `fetched`: its line, and its probe.
-    askers: Vec<(u64, usize)>,
+    row_probes: Vec<(u64, usize)>,
     batch: Batch,
 }
 
@@ -124,15 +124,16 @@ impl Lookup {
         left: &Batch,
         spec: &JoinSpec,
         emitter: &Emitter,
-        desk: &mut Desk,
+        buffers: &mut LookupBuffers,
         misses: &Mutex<Misses>,
         out: &mut OutputBuffer,
     ) -> Result<Counts> {
         let mut sampled = false;
-        self.fetch(left.keys(), spec, desk)?;
+        self.fetch(left.keys(), spec, buffers)?;
         let (mut counts, mut scratch) = (Counts::default(), Buffer::default());
         for (row, fragment) in left.fragments().iter().enumerate() {
-            let Some(probe) = desk.probes.position(row).filter(|&probe| desk.results.has(probe))
+            let Some(probe) =
+                buffers.probes.position(row).filter(|&probe| buffers.results.has(probe))
             else {
                 sampled = sampled || lock(misses).note([left.keys().get(row).bytes()].into_iter());
                 counts[Count::LeftUnmatched] += 1;
@@ -142,7 +143,7 @@ impl Lookup {
             };
             counts[Count::LeftJoined] += 1;
             if emitter.kind.keeps_matched() {
-                desk.results.for_each(probe, |right| {
+                buffers.results.for_each(probe, |right| {
                     counts[Count::OutputRows] += 1;
                     emitter.pair(fragment, right, out)
                 })?;
@@ -151,8 +152,8 @@ impl Lookup {
         Ok(counts)
     }
 
-    fn fetch(&self, keys: Cells, spec: &JoinSpec, desk: &mut Desk) -> Result<()> {
-        let Desk { probes, results, fetched, askers, batch } = desk;
+    fn fetch(&self, keys: Cells, spec: &JoinSpec, buffers: &mut LookupBuffers) -> Result<()> {
+        let LookupBuffers { probes, results, fetched, row_probes, batch } = buffers;
         probes.clear();
         results.clear();
         for key in keys.iter() {
@@ -161,14 +162,14 @@ impl Lookup {
         probes.seal();
 
         let mut is_answered = vec![false; probes.keys().len()];
-        let mut cut = |fetched: &mut Block, askers: &mut Vec<(u64, usize)>| {
+        let mut decode_fetched = |fetched: &mut Block, row_probes: &mut Vec<(u64, usize)>| {
             fetched.origin.clone_from(&self.origin);
             self.decoder.decode(fetched, batch)?;
             fetched.text.clear();
             // Skipped bad rows leave gaps, which their lines show.
-            let (rows, mut askers) = (batch.rows(), askers.drain(..));
+            let (rows, mut row_probes) = (batch.rows(), row_probes.drain(..));
             for (row, fragment) in batch.fragments().iter().enumerate() {
-                let (_, probe) = askers
+                let (_, probe) = row_probes
                     .find(|(line, _)| *line == rows.line(row))
                     .context("a fetched row has no probe")?;
                 let repeats = std::mem::replace(&mut is_answered[probe], true);
@@ -193,15 +194,15 @@ impl Lookup {
             let rows = self.rows.as_ref().context("the MapFile has changed during the join")?;
             rows.write(key, value, &mut text, &mut fetched.text)
                 .with_context(|| self.origin.clone())?;
-            askers.push((lines, probe));
+            row_probes.push((lines, probe));
             lines += memchr::memchr_iter(b'\n', &fetched.text.bytes()[start..]).count() as u64;
             if fetched.text.len() >= self.block_bytes {
-                cut(fetched, askers)?;
+                decode_fetched(fetched, row_probes)?;
                 lines = 0;
             }
             Ok(())
         })?;
-        cut(fetched, askers)?;
+        decode_fetched(fetched, row_probes)?;
         results.seal(probes.keys().len());
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use anyhow::{Result, ensure};
 
-use super::feed::{Checker, Feed};
+use super::cursor::{Checker, Cursor};
 use super::rule::Rule;
 use crate::base::{Buffer, Side};
 use crate::join::{
@@ -65,17 +65,17 @@ pub fn run(
     let out = &mut OutputBuffer { buffer: &mut buffer, deliver, limit: context.block_bytes };
     std::thread::scope(|scope| {
         let [left, right] = sources;
-        let mut feeds = [(left, Side::Left), (right, Side::Right)].map(|(source, side)| {
+        let mut cursors = [(left, Side::Left), (right, Side::Right)].map(|(source, side)| {
             let checker = Checker::new(source, &decoders[side], &share.rule, spec, side);
-            Feed::start(scope, checker, context.threads > 1)
+            Cursor::start(scope, checker, context.threads > 1)
         });
         let mut positions = [0; 2];
         loop {
             for side in Side::BOTH {
-                while positions[side] == feeds[side].batch().keys().len()
-                    && !feeds[side].has_ended()
+                while positions[side] == cursors[side].batch().keys().len()
+                    && !cursors[side].has_ended()
                 {
-                    let counts = feeds[side].advance()?;
+                    let counts = cursors[side].advance()?;
                     counters.add(if side == Side::Left || share.counts_right_rows {
                         counts
                     } else {
@@ -85,10 +85,10 @@ pub fn run(
                 }
             }
             counters.add(std::mem::take(&mut joiner.counts));
-            if feeds.iter().all(Feed::has_ended) {
+            if cursors.iter().all(Cursor::has_ended) {
                 return joiner.finish(out);
             }
-            merge_batches(&feeds, &mut positions, spec, &mut joiner, out)?;
+            merge_batches(&cursors, &mut positions, spec, &mut joiner, out)?;
         }
     })?;
     sink.write(&mut buffer)?;
@@ -120,16 +120,16 @@ pub fn check(
 /// Feeds `joiner` in the order of the keys, right rows first, until a side needs its next batch.
 #[inline(never)]
 fn merge_batches(
-    feeds: &[Feed; 2],
+    cursors: &[Cursor; 2],
     positions: &mut [usize; 2],
     spec: &JoinSpec,
     joiner: &mut GroupJoiner,
     out: &mut OutputBuffer,
 ) -> Result<()> {
-    let [left, right] = feeds.each_ref().map(Feed::batch);
+    let [left, right] = cursors.each_ref().map(Cursor::batch);
     let (left_keys, left_fragments) = (left.keys(), left.fragments());
     let (right_keys, right_fragments) = (right.keys(), right.fragments());
-    let [left_ended, right_ended] = feeds.each_ref().map(Feed::has_ended);
+    let [left_ended, right_ended] = cursors.each_ref().map(Cursor::has_ended);
     let [mut left_row, mut right_row] = *positions;
     while (left_ended || left_row < left_keys.len())
         && (right_ended || right_row < right_keys.len())

@@ -1,11 +1,11 @@
 //! The merge join: both sides are sorted by key, and are read once, side by side.
 
-mod feed;
+mod cursor;
 mod join;
 mod parts;
 mod rule;
 
-pub use feed::Checker;
+pub use cursor::Checker;
 pub use join::{Share, check, run};
 pub use parts::Parts;
 pub use rule::{Partitioning, Rule};

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::feed::Checker;
-use super::rule::{ALIKE, Bound, Partitioning, Rule};
+use super::cursor::Checker;
+use super::rule::{Bound, PARTITION_ALIKE, Partitioning, Rule};
 use crate::base::{Side, plural, printable};
 use crate::codec::Codec;
 use crate::fs::Location;
@@ -31,23 +31,23 @@ impl<'a> Parts<'a> {
         let [left, right] = sides.each_ref().map(Vec::len);
         ensure!(
             left == right,
-            "the left side has {} and the right side {right}. {ALIKE}",
+            "the left side has {} and the right side {right}. {PARTITION_ALIKE}",
             plural(left, "part")
         );
         sides.iter_mut().for_each(|parts| parts.sort_by_cached_key(plain_name));
         for (left, right) in sides[0].iter().zip(&sides[1]) {
             ensure!(
                 plain_name(left) == plain_name(right),
-                "parts pair by name, but {left} stands where the right side has {right}. {ALIKE}"
+                "parts pair by name, but {left} stands where the right side has {right}. {PARTITION_ALIKE}"
             );
         }
-        if let Some(twins) =
+        if let Some(same_name) =
             sides[0].windows(2).find(|pair| plain_name(&pair[0]) == plain_name(&pair[1]))
         {
             bail!(
                 "parts pair by name, and {} has the name of {}. Join one folder at a time.",
-                twins[0],
-                twins[1]
+                same_name[0],
+                same_name[1]
             );
         }
         Ok(Self { sides: files, parts: sides })

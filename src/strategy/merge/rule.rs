@@ -13,7 +13,8 @@ use crate::source::{MANIFEST, TableFiles};
 use crate::strategy::partitioned::bucket_of;
 use crate::streaming::partitioner::{java_hash, partition_of};
 
-pub const ALIKE: &str = "Both sides must be partitioned alike: by key ranges, or as --layout says.";
+pub const PARTITION_ALIKE: &str =
+    "Both sides must be partitioned alike: by key ranges, or as --layout says.";
 
 /// How rows were dealt to parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

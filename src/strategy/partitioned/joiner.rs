@@ -37,7 +37,7 @@ pub struct BucketJoiner<'a> {
 
 /// One thread's buffers.
 #[derive(Default)]
-pub struct Desk {
+pub struct BucketBuffers {
     table: Option<HashTable>,
     block: Block,
     batch: Batch,
@@ -89,7 +89,7 @@ impl<'a> BucketJoiner<'a> {
         bucket: usize,
         stored: (&Store, usize),
         lefts: &mut Chunks,
-        desk: &mut Desk,
+        buffers: &mut BucketBuffers,
         out: &mut OutputBuffer,
     ) -> Result<Counts> {
         let copied = self.routes.copied_side(bucket);
@@ -98,13 +98,13 @@ impl<'a> BucketJoiner<'a> {
         let may_fit = !self.routes.sorted
             && (stored.0.bytes(stored.1, Side::Right) < self.memory || emitter.kind.is_filter());
         let (mut counts, right_rows) =
-            match may_fit.then(|| self.load(&mut rights(), desk)).transpose()?.flatten() {
+            match may_fit.then(|| self.load(&mut rights(), buffers)).transpose()?.flatten() {
                 Some(table) => {
-                    let joined = (self.probe(&table, emitter, lefts, desk, out)?, table.rows());
-                    desk.table = Some(table);
+                    let joined = (self.probe(&table, emitter, lefts, buffers, out)?, table.rows());
+                    buffers.table = Some(table);
                     joined
                 }
-                None => self.sort(emitter, &mut rights(), lefts, desk, out)?,
+                None => self.sort(emitter, &mut rights(), lefts, buffers, out)?,
             };
         // Copies are counted at home, where spread right rows also have their first.
         match copied {
@@ -124,15 +124,20 @@ impl<'a> BucketJoiner<'a> {
     }
 
     /// Cuts the next chunk into the desk's batch.
-    fn next(&self, side: Side, chunks: &mut Chunks, desk: &mut Desk) -> Result<bool> {
-        desk.batch.give_back_if_long(&mut desk.block);
-        if !chunks(&mut desk.block.text)? {
+    fn next_batch(
+        &self,
+        side: Side,
+        chunks: &mut Chunks,
+        buffers: &mut BucketBuffers,
+    ) -> Result<bool> {
+        buffers.batch.give_back_if_long(&mut buffers.block);
+        if !chunks(&mut buffers.block.text)? {
             return Ok(false);
         }
-        if desk.block.origin.is_empty() {
-            desk.block.origin = "a bucket of rows".into();
+        if buffers.block.origin.is_empty() {
+            buffers.block.origin = "a bucket of rows".into();
         }
-        let counts = self.decoders[side].decode(&mut desk.block, &mut desk.batch)?;
+        let counts = self.decoders[side].decode(&mut buffers.block, &mut buffers.batch)?;
         ensure!(
             counts[Count::BadRows] == 0,
             "a block of {side} rows does not have that side's shape; run the job again"
@@ -141,7 +146,7 @@ impl<'a> BucketJoiner<'a> {
     }
 
     /// `None` if the rows do not fit.
-    fn load(&self, rights: &mut Chunks, desk: &mut Desk) -> Result<Option<HashTable>> {
+    fn load(&self, rights: &mut Chunks, buffers: &mut BucketBuffers) -> Result<Option<HashTable>> {
         let fresh = || {
             HashTable::new(
                 hash_join::keep_for(self.spec.kind),
@@ -150,13 +155,13 @@ impl<'a> BucketJoiner<'a> {
             )
             .ok()
         };
-        let Some(mut table) = desk.table.take().map(HashTable::emptied).or_else(fresh) else {
+        let Some(mut table) = buffers.table.take().map(HashTable::emptied).or_else(fresh) else {
             return Ok(None);
         };
-        while self.next(Side::Right, rights, desk)? {
-            match table.insert(desk.batch.keys(), desk.batch.fragments(), self.spec.unique) {
+        while self.next_batch(Side::Right, rights, buffers)? {
+            match table.insert(buffers.batch.keys(), buffers.batch.fragments(), self.spec.unique) {
                 Err(InsertError::Repeated(row)) => {
-                    return Err(self.repeated(desk.batch.keys().get(row).bytes()));
+                    return Err(self.repeated(buffers.batch.keys().get(row).bytes()));
                 }
                 Err(InsertError::OverBudget) => return Ok(None),
                 Ok(()) => {}
@@ -174,12 +179,12 @@ impl<'a> BucketJoiner<'a> {
         table: &HashTable,
         emitter: &Emitter,
         lefts: &mut Chunks,
-        desk: &mut Desk,
+        buffers: &mut BucketBuffers,
         out: &mut OutputBuffer,
     ) -> Result<Counts> {
         let mut counts = Counts::default();
-        while self.next(Side::Left, lefts, desk)? {
-            counts += hash_join::probe(&desk.batch, table, emitter, &self.misses, out)?;
+        while self.next_batch(Side::Left, lefts, buffers)? {
+            counts += hash_join::probe(&buffers.batch, table, emitter, &self.misses, out)?;
         }
         counts += hash_join::finish(table, emitter, out)?;
         counts[Count::DuplicateKeys] = table.repeated_rows();
@@ -193,10 +198,10 @@ impl<'a> BucketJoiner<'a> {
         emitter: &Emitter,
         rights: &mut Chunks,
         lefts: &mut Chunks,
-        desk: &mut Desk,
+        buffers: &mut BucketBuffers,
         out: &mut OutputBuffer,
     ) -> Result<(Counts, u64)> {
-        desk.table = None;
+        buffers.table = None;
         let mut sorter = Sorter::new(
             &ByteOrder,
             (self.memory.min(1 << 30) as usize).max(self.context.block_bytes),
@@ -204,9 +209,11 @@ impl<'a> BucketJoiner<'a> {
         .expect_small();
         let (mut tagged, mut rows) = (Buffer::default(), [0; 2]);
         // The sort keeps equal keys in their order, so each key's right rows come first.
-        let mut feed = |side: Side, chunks: &mut Chunks| {
-            while self.next(side, chunks, desk)? {
-                for (key, fragment) in desk.batch.keys().iter().zip(desk.batch.fragments().iter()) {
+        let mut push_side = |side: Side, chunks: &mut Chunks| {
+            while self.next_batch(side, chunks, buffers)? {
+                for (key, fragment) in
+                    buffers.batch.keys().iter().zip(buffers.batch.fragments().iter())
+                {
                     tagged.clear();
                     tagged.push(side as u8);
                     tagged.put(fragment);
@@ -216,10 +223,10 @@ impl<'a> BucketJoiner<'a> {
             }
             anyhow::Ok(())
         };
-        feed(Side::Right, rights)?;
-        feed(Side::Left, lefts)?;
+        push_side(Side::Right, rights)?;
+        push_side(Side::Left, lefts)?;
         drop(tagged);
-        desk.block.text.reset();
+        buffers.block.text.reset();
 
         let mut joiner = GroupJoiner::new(emitter, lock(&self.samples).continued(), self.context);
         sorter.finish(|record| {

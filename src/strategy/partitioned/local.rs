@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::bloom::Bloom;
-use super::joiner::{BucketJoiner, Desk};
+use super::joiner::{BucketBuffers, BucketJoiner};
 use super::routes::Routes;
 use super::scatter::{Filter, Scatter, scatter};
 use super::store::Store;
@@ -30,18 +30,18 @@ pub struct PartitionPlan {
 pub fn run(
     [left, right]: [&mut dyn Source; 2],
     spec: &JoinSpec,
-    division: &PartitionPlan,
+    plan: &PartitionPlan,
     context: &Context,
     sink: &mut dyn Sink,
 ) -> Result<Outcome> {
     // A bucket's table should fit a core's cache, but filling many buckets at once does not.
-    let homes = (division.held_bytes / (512 << 10))
+    let primary_buckets = (plan.held_bytes / (512 << 10))
         .clamp(8, 512)
-        .max(division.held_bytes * 8 * context.threads as u64 / context.memory.max(1))
+        .max(plan.held_bytes * 8 * context.threads as u64 / context.memory.max(1))
         .min(4096);
     let routes =
-        &Routes::new(spec, division.reducers, homes as usize, &division.hot_keys, division.sorted)
-            .cut_at(&division.sampled_keys, homes as usize);
+        &Routes::new(spec, plan.reducers, primary_buckets as usize, &plan.hot_keys, plan.sorted)
+            .with_ranges(&plan.sampled_keys, primary_buckets as usize);
     let (sides, emitter) = Emitter::resolve(spec, [left.schema(), right.schema()], context)?;
     let counters = JoinCounters::new(spec, context.reporter);
     counters.announce(&Count::OF_BOTH_SIDES);
@@ -49,7 +49,7 @@ pub fn run(
     let for_store = context.memory / 8 * 5;
     let mut store = Store::new(routes.buckets(), for_store as usize)?;
     // A key takes two bytes of a filter.
-    let bloom = division
+    let bloom = plan
         .bloom_keys
         .filter(|_| Routes::can_filter(spec.kind))
         .map(|keys| Bloom::new(keys.min(context.memory / 16)));
@@ -64,7 +64,8 @@ pub fn run(
 
     // The tables get two thirds of what the store leaves, and the threads' buffers the rest.
     let third = (context.memory - for_store) / 3;
-    let threads = threads_within(context.threads.min(routes.homes), store.longest_chunk(), third);
+    let threads =
+        threads_within(context.threads.min(routes.primary_buckets), store.longest_chunk(), third);
     let joiner =
         BucketJoiner::new(spec, sides, emitter, routes, third * 2 / threads as u64, context);
     sink.start(&joiner.emitter.schema)?;
@@ -73,22 +74,22 @@ pub fn run(
     ordered::run(
         threads,
         |next: &mut usize| Ok(buckets.next().map(|bucket| *next = bucket).is_some()),
-        |desk: &mut Desk, &mut bucket, (part, rows): &mut (usize, Buffer), deliver| {
+        |buffers: &mut BucketBuffers, &mut bucket, (part, rows): &mut (usize, Buffer), deliver| {
             *part = routes.reducer_of(bucket);
-            let early = &mut |rows: &mut Buffer| {
-                let mut parcel = (*part, std::mem::take(rows));
-                deliver(&mut parcel).map(|()| *rows = parcel.1)
+            let deliver_early = &mut |rows: &mut Buffer| {
+                let mut output = (*part, std::mem::take(rows));
+                deliver(&mut output).map(|()| *rows = output.1)
             };
             let out = &mut OutputBuffer {
                 buffer: rows,
-                deliver: early,
+                deliver: deliver_early,
                 limit: 2 * context.output_bytes(),
             };
             counters.add(joiner.join(
                 bucket,
                 (&store, bucket),
                 &mut store.chunks(bucket, Side::Left),
-                desk,
+                buffers,
                 out,
             )?);
             Ok(())

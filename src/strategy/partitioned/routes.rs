@@ -19,20 +19,20 @@ pub(super) fn hash_of(key: &[u8]) -> u64 {
 }
 
 #[inline(always)]
-pub(super) fn home(hash: u64, buckets: usize) -> usize {
+pub(super) fn bucket_of_hash(hash: u64, buckets: usize) -> usize {
     (((hash >> 32) * buckets as u64) >> 32) as usize
 }
 
 /// The part that `mrjoin prepare` puts a key in.
 pub fn bucket_of(key: &[u8], buckets: usize) -> usize {
-    home(hash_of(key), buckets)
+    bucket_of_hash(hash_of(key), buckets)
 }
 
 #[derive(Clone, Debug)]
 pub struct Routes {
     pub reducers: usize,
     /// A multiple of `reducers`. Behind them come two guest buckets for each reducer.
-    pub(super) homes: usize,
+    pub(super) primary_buckets: usize,
     /// The hashes of the hot keys, ascending, with the side on which each is hot.
     pub(super) hot: Vec<(u64, Side)>,
     /// Whether each reducer writes its rows in the order of their keys.
@@ -48,7 +48,7 @@ impl Routes {
     pub fn new(
         spec: &JoinSpec,
         reducers: usize,
-        homes_wanted: usize,
+        buckets_wanted: usize,
         hot_keys: &[Vec<Vec<u8>>; 2],
         sorted: bool,
     ) -> Self {
@@ -57,34 +57,35 @@ impl Routes {
         let mut hot: Vec<_> = Side::BOTH.into_iter().filter(spreads).flat_map(keys_of).collect();
         hot.sort_by_key(|&(hash, _)| hash);
         hot.dedup_by_key(|(hash, _)| *hash);
-        let homes = reducers * if sorted { 1 } else { homes_wanted.div_ceil(reducers).max(1) };
-        Self { reducers, homes, hot, sorted, bounds: Vec::new(), starts: Vec::new() }
+        let primary_buckets =
+            reducers * if sorted { 1 } else { buckets_wanted.div_ceil(reducers).max(1) };
+        Self { reducers, primary_buckets, hot, sorted, bounds: Vec::new(), starts: Vec::new() }
     }
 
     /// Cuts sorted rows into about `homes_wanted` buckets, at some of `keys`, which ascend.
     /// Those are sorted side by side, and each within a core's cache.
-    pub(super) fn cut_at(mut self, keys: &[Vec<u8>], homes_wanted: usize) -> Self {
-        let step = (keys.len() * self.reducers).div_ceil(homes_wanted).max(1);
+    pub(super) fn with_ranges(mut self, keys: &[Vec<u8>], buckets_wanted: usize) -> Self {
+        let step = (keys.len() * self.reducers).div_ceil(buckets_wanted).max(1);
         for key in keys.iter().skip(step).step_by(step).filter(|_| self.sorted) {
             self.starts.push(Piece::new(key).word().swap_bytes());
             self.bounds.push(key.clone());
-            self.homes += self.reducers;
+            self.primary_buckets += self.reducers;
         }
         self
     }
 
     /// `hash` is the key's, or for a missing key any number.
     #[inline(always)]
-    pub(super) fn home_of(&self, key: Piece, hash: u64) -> usize {
+    pub(super) fn primary_bucket(&self, key: Piece, hash: u64) -> usize {
         if self.bounds.is_empty() {
-            return home(hash, self.homes);
+            return bucket_of_hash(hash, self.primary_buckets);
         }
         let start = key.word().swap_bytes();
         let mut range = self.starts.partition_point(|&own| own < start);
         if self.starts.get(range) == Some(&start) {
             range += self.bounds[range..].partition_point(|bound| bound.as_slice() < key.bytes());
         }
-        range * self.reducers + home(hash, self.reducers)
+        range * self.reducers + bucket_of_hash(hash, self.reducers)
     }
 
     /// Copies of left rows would be written again by a filter, and spread right rows hide repeats.
@@ -98,19 +99,21 @@ impl Routes {
     }
 
     pub(super) fn buckets(&self) -> usize {
-        self.homes + 2 * self.reducers
+        self.primary_buckets + 2 * self.reducers
     }
 
     pub(super) fn reducer_of(&self, bucket: usize) -> usize {
         bucket % self.reducers
     }
 
-    pub(super) fn guest(&self, hot_side: Side, reducer: usize) -> usize {
-        self.homes + hot_side as usize * self.reducers + reducer
+    pub(super) fn skew_bucket(&self, hot_side: Side, reducer: usize) -> usize {
+        self.primary_buckets + hot_side as usize * self.reducers + reducer
     }
 
     /// The side whose rows in `bucket` are copies, if it is a guest bucket.
     pub(super) fn copied_side(&self, bucket: usize) -> Option<Side> {
-        bucket.checked_sub(self.homes).map(|guest| Side::BOTH[guest / self.reducers].other())
+        bucket
+            .checked_sub(self.primary_buckets)
+            .map(|number| Side::BOTH[number / self.reducers].other())
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::bloom::Bloom;
-use super::routes::{Routes, hash_of, home};
+use super::routes::{Routes, bucket_of_hash, hash_of};
 use crate::base::{Buffer, Piece, Side, ordered};
 use crate::format::text::Block;
 use crate::join::{Batch, BatchDecoder, Context, Count, Counts, Fields, JoinCounters, JoinSpec};
@@ -14,7 +14,7 @@ use crate::source::Source;
 const CHUNK_BYTES: usize = 32 << 10;
 
 /// Takes whole excerpts for one bucket of one side.
-pub type Ship<'a> = dyn FnMut(usize, Side, &[u8]) -> Result<()> + Send + 'a;
+pub type ChunkSink<'a> = dyn FnMut(usize, Side, &[u8]) -> Result<()> + Send + 'a;
 
 /// The fields of a side's excerpts, ascending.
 pub fn pruned_fields(fields: &Fields) -> Vec<usize> {
@@ -82,7 +82,7 @@ impl<'a> Scatter<'a> {
         targets.extend(batch.keys().iter().enumerate().map(|(row, key)| {
             if key.is_empty() {
                 return if self.keeps_unmatched {
-                    routes.home_of(key, luck(batch, row)) as u32
+                    routes.primary_bucket(key, position_hash(batch, row)) as u32
                 } else {
                     DROPPED
                 };
@@ -101,7 +101,7 @@ impl<'a> Scatter<'a> {
             }
             match routes.hot.binary_search_by_key(&hash, |(hot, _)| *hot) {
                 Ok(number) => HOT | number as u32,
-                Err(_) => routes.home_of(key, hash) as u32,
+                Err(_) => routes.primary_bucket(key, hash) as u32,
             }
         }));
         if let Some(row) = unknown {
@@ -121,41 +121,55 @@ impl<'a> Scatter<'a> {
 }
 
 /// A number that depends only on where a row stands in the input.
-fn luck(batch: &Batch, row: usize) -> u64 {
+fn position_hash(batch: &Batch, row: usize) -> u64 {
     xxh3_64_with_seed(batch.block.origin.as_bytes(), batch.rows().line(row))
 }
 
 /// One side's rows on their way out. Filling it in the input's order makes every run alike.
-struct Dealer<'a> {
+struct BucketWriter<'a> {
     scatter: &'a Scatter<'a>,
     chunks: Vec<Buffer>,
     chunk_bytes: usize,
     /// For each hot key, whether a row has gone home.
-    is_announced: Vec<bool>,
-    shipped_bytes: u64,
+    has_primary_row: Vec<bool>,
+    sent_bytes: u64,
 }
 
-impl Dealer<'_> {
-    fn deal(&mut self, Routed { batch, targets, .. }: &Routed, ship: &mut Ship) -> Result<()> {
+impl BucketWriter<'_> {
+    fn write(
+        &mut self,
+        Routed { batch, targets, .. }: &Routed,
+        send: &mut ChunkSink,
+    ) -> Result<()> {
         let (routes, side) = (self.scatter.routes, self.scatter.side);
-        for (row, (&target, excerpt)) in targets.iter().zip(batch.fragments().iter()).enumerate() {
+        for (row, (&target, pruned_row)) in targets.iter().zip(batch.fragments().iter()).enumerate()
+        {
             if target < HOT {
-                self.put(target as usize, excerpt, ship)?;
+                self.put(target as usize, pruned_row, send)?;
             } else if target != DROPPED {
                 let number = (target - HOT) as usize;
                 let (hash, hot_side) = routes.hot[number];
                 if hot_side != side {
                     (0..routes.reducers).try_for_each(|reducer| {
-                        self.put(routes.guest(hot_side, reducer), excerpt, ship)
+                        self.put(routes.skew_bucket(hot_side, reducer), pruned_row, send)
                     })?;
                 }
-                let goes_home =
-                    hot_side != side || !std::mem::replace(&mut self.is_announced[number], true);
-                let guest = || routes.guest(hot_side, home(luck(batch, row), routes.reducers));
+                let goes_to_primary =
+                    hot_side != side || !std::mem::replace(&mut self.has_primary_row[number], true);
+                let skew_bucket = || {
+                    routes.skew_bucket(
+                        hot_side,
+                        bucket_of_hash(position_hash(batch, row), routes.reducers),
+                    )
+                };
                 self.put(
-                    if goes_home { home(hash, routes.homes) } else { guest() },
-                    excerpt,
-                    ship,
+                    if goes_to_primary {
+                        bucket_of_hash(hash, routes.primary_buckets)
+                    } else {
+                        skew_bucket()
+                    },
+                    pruned_row,
+                    send,
                 )?;
             }
         }
@@ -163,19 +177,19 @@ impl Dealer<'_> {
     }
 
     #[inline(always)]
-    fn put(&mut self, bucket: usize, excerpt: Piece, ship: &mut Ship) -> Result<()> {
+    fn put(&mut self, bucket: usize, pruned_row: Piece, send: &mut ChunkSink) -> Result<()> {
         let chunk = &mut self.chunks[bucket];
-        chunk.put(excerpt);
+        chunk.put(pruned_row);
         chunk.push(b'\n');
-        if chunk.len() >= self.chunk_bytes { self.flush(bucket, ship) } else { Ok(()) }
+        if chunk.len() >= self.chunk_bytes { self.flush(bucket, send) } else { Ok(()) }
     }
 
     #[inline(never)]
-    fn flush(&mut self, bucket: usize, ship: &mut Ship) -> Result<()> {
+    fn flush(&mut self, bucket: usize, send: &mut ChunkSink) -> Result<()> {
         let chunk = &mut self.chunks[bucket];
         if !chunk.is_empty() {
-            ship(bucket, self.scatter.side, chunk.bytes())?;
-            self.shipped_bytes += chunk.len() as u64;
+            send(bucket, self.scatter.side, chunk.bytes())?;
+            self.sent_bytes += chunk.len() as u64;
         }
         // One long row must not leave its size in every bucket.
         if chunk.len() > 2 * self.chunk_bytes {
@@ -193,19 +207,19 @@ pub fn scatter(
     scatters: &[Scatter],
     counters: &JoinCounters,
     context: &Context,
-    ship: &mut Ship,
+    send: &mut ChunkSink,
 ) -> Result<()> {
     let buckets = scatters[0].routes.buckets();
     let chunk_bytes =
         (context.memory as usize / 8 / buckets).min(CHUNK_BYTES).max(context.block_bytes / 32);
-    let dealer = |scatter| Dealer {
+    let writer = |scatter| BucketWriter {
         scatter,
         chunks: vec![Buffer::default(); buckets],
         chunk_bytes,
-        is_announced: vec![false; scatter.routes.hot.len()],
-        shipped_bytes: 0,
+        has_primary_row: vec![false; scatter.routes.hot.len()],
+        sent_bytes: 0,
     };
-    let mut dealers: Vec<Dealer> = scatters.iter().map(dealer).collect();
+    let mut writers: Vec<BucketWriter> = scatters.iter().map(writer).collect();
     ordered::run(
         context.threads,
         |block| source.next_block(block),
@@ -216,17 +230,17 @@ pub fn scatter(
             scatters[0].route(block, &mut routed[0])
         },
         |routed| {
-            dealers.iter_mut().zip(routed).try_for_each(|(dealer, routed)| {
+            writers.iter_mut().zip(routed).try_for_each(|(writer, routed)| {
                 counters.add(routed.counts);
-                dealer.deal(routed, ship)
+                writer.write(routed, send)
             })
         },
     )?;
-    for mut dealer in dealers {
-        (0..buckets).try_for_each(|bucket| dealer.flush(bucket, ship))?;
+    for mut writer in writers {
+        (0..buckets).try_for_each(|bucket| writer.flush(bucket, send))?;
         let mut counts = Counts::default();
-        counts[[Count::LeftShuffled, Count::RightShuffled][dealer.scatter.side]] =
-            dealer.shipped_bytes;
+        counts[[Count::LeftShuffled, Count::RightShuffled][writer.scatter.side]] =
+            writer.sent_bytes;
         counters.add(counts);
     }
     Ok(())

@@ -7,7 +7,7 @@ use std::io::Read;
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::bloom::Bloom;
-use super::joiner::{BucketJoiner, Desk};
+use super::joiner::{BucketBuffers, BucketJoiner};
 use super::routes::Routes;
 use super::scatter::{Filter, Scatter, scatter};
 use super::store::Store;
@@ -29,15 +29,15 @@ const MAX_CHUNK_BYTES: usize = 2 * MAX_ROW_BYTES;
 /// A record's key. Its fields sort in this order: shapes first, and a bucket's right rows
 /// before its left rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Label {
+struct ChunkKey {
     /// `None` for a shape record.
     bucket: Option<u32>,
     is_left: bool,
 }
 
-impl Label {
+impl ChunkKey {
     /// Ends in four bytes that make Hadoop's hash pick `reducer`.
-    fn key(self, reducer: usize, reducers: usize) -> [u8; 10] {
+    fn encode(self, reducer: usize, reducers: usize) -> [u8; 10] {
         let [a, b, c, d] = self.bucket.map_or(0, |bucket| bucket + 1).to_be_bytes();
         let keys = (0u32..).map(|attempt| {
             let [e, f, g, h] = attempt.wrapping_mul(0x9e37_79b9).to_be_bytes();
@@ -111,9 +111,9 @@ pub fn tag_blocks(
         &JoinCounters::new(spec, context.reporter),
         context,
         &mut |bucket, side, chunk| {
-            let label = Label { bucket: Some(bucket as u32), is_left: side == Side::Left };
+            let chunk_key = ChunkKey { bucket: Some(bucket as u32), is_left: side == Side::Left };
             let key = keys[bucket][side]
-                .get_or_insert_with(|| label.key(routes.reducer_of(bucket), reducers));
+                .get_or_insert_with(|| chunk_key.encode(routes.reducer_of(bucket), reducers));
             write_record(key, &lz4_flex::block::compress_prepend_size(chunk), &mut out);
             if out.len() >= context.block_bytes { sink.write(&mut out) } else { Ok(()) }
         },
@@ -128,7 +128,7 @@ pub fn tag_blocks(
         .encode();
         for reducer in 0..reducers {
             write_record(
-                &Label { bucket: None, is_left: false }.key(reducer, reducers),
+                &ChunkKey { bucket: None, is_left: false }.encode(reducer, reducers),
                 record.as_bytes(),
                 &mut out,
             );
@@ -141,20 +141,20 @@ pub fn tag_blocks(
 /// The reducer's stdin.
 struct Records<R> {
     stream: Lines<R>,
-    last: Label,
+    last: ChunkKey,
 }
 
 impl<R: Read> Records<R> {
     /// The label of the next record.
-    fn peek(&mut self) -> Result<Option<Label>> {
+    fn peek(&mut self) -> Result<Option<ChunkKey>> {
         let Some(key) = self.stream.peek_sized()? else { return Ok(None) };
-        let label = Label::parse(key)?;
+        let chunk_key = ChunkKey::parse(key)?;
         ensure!(
-            label >= self.last,
+            chunk_key >= self.last,
             "the blocks are not sorted by their keys. Drop the job's comparator."
         );
-        self.last = label;
-        Ok(Some(label))
+        self.last = chunk_key;
+        Ok(Some(chunk_key))
     }
 
     fn take_value(&mut self) -> Result<&[u8]> {
@@ -163,8 +163,8 @@ impl<R: Read> Records<R> {
     }
 
     /// Unpacks the next chunk, if it has this label.
-    fn take_chunk(&mut self, label: Label, text: &mut Buffer) -> Result<bool> {
-        if self.peek()? != Some(label) {
+    fn take_chunk(&mut self, chunk_key: ChunkKey, text: &mut Buffer) -> Result<bool> {
+        if self.peek()? != Some(chunk_key) {
             return Ok(false);
         }
         let damaged = "a block of rows is damaged; run the job again";
@@ -191,10 +191,12 @@ pub fn reduce_blocks(
     context: &Context,
     sink: &mut dyn Sink,
 ) -> Result<Option<(JoinSpec, Outcome)>> {
-    let mut records =
-        Records { stream: Lines::new(input, None), last: Label { bucket: None, is_left: false } };
+    let mut records = Records {
+        stream: Lines::new(input, None),
+        last: ChunkKey { bucket: None, is_left: false },
+    };
     let mut mappers = Mappers::default();
-    while let Some(Label { bucket: None, .. }) = records.peek()? {
+    while let Some(ChunkKey { bucket: None, .. }) = records.peek()? {
         mappers.add(SchemaRecord::decode(records.take_value()?)?)?;
     }
     if records.peek()?.is_none() && mappers.is_empty() {
@@ -211,21 +213,22 @@ pub fn reduce_blocks(
 
     let joiner = BucketJoiner::new(spec, sides, emitter, routes, context.memory / 4 * 3, context);
     let mut rights = Store::new(1, context.memory as usize / 4)?;
-    let (mut desk, mut chunk, mut buffer) = (Desk::default(), Buffer::default(), Buffer::default());
-    while let Some(Label { bucket, .. }) = records.peek()? {
+    let (mut buffers, mut chunk, mut buffer) =
+        (BucketBuffers::default(), Buffer::default(), Buffer::default());
+    while let Some(ChunkKey { bucket, .. }) = records.peek()? {
         let number =
             bucket.map(|bucket| bucket as usize).filter(|&number| number < routes.buckets());
         let number = number.context("a block is for a bucket that this job does not have")?;
         rights.clear();
-        while records.take_chunk(Label { bucket, is_left: false }, &mut chunk)? {
+        while records.take_chunk(ChunkKey { bucket, is_left: false }, &mut chunk)? {
             rights.push(0, Side::Right, chunk.bytes())?;
         }
         chunk.reset();
         let lefts =
-            &mut |text: &mut Buffer| records.take_chunk(Label { bucket, is_left: true }, text);
+            &mut |text: &mut Buffer| records.take_chunk(ChunkKey { bucket, is_left: true }, text);
         let deliver = &mut |rows: &mut Buffer| sink.write(rows);
         let out = &mut OutputBuffer { buffer: &mut buffer, deliver, limit: context.block_bytes };
-        counters.add(joiner.join(number, (&rights, 0), lefts, &mut desk, out)?);
+        counters.add(joiner.join(number, (&rights, 0), lefts, &mut buffers, out)?);
     }
     sink.write(&mut buffer)?;
     let outcome = joiner.outcome(&counters);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::wire::{SHAPE, spelled, unspelled};
+use super::wire::{SCHEMA_TAG, from_hex_letters, to_hex_letters};
 use crate::base::{Side, excerpt, plural};
 use crate::dialect::{Delimiter, Dialect};
 use crate::fs::Location;
@@ -51,8 +51,8 @@ pub fn shipped_fields(spec: &JoinSpec, side: Side, fields: &Fields) -> Vec<usize
 
 /// The line by which a mapper in a pipe tells the reducer that it has failed.
 pub fn failure_record() -> String {
-    let shape = char::from(SHAPE);
-    format!("{shape}\t{shape}\t{FORMAT}/{VERSION} {FAILED}\n")
+    let tag = char::from(SCHEMA_TAG);
+    format!("{tag}\t{tag}\t{FORMAT}/{VERSION} {FAILED}\n")
 }
 
 impl SchemaRecord {
@@ -64,7 +64,8 @@ impl SchemaRecord {
         let marks = [("quotes", dialect.quotes), ("rest", rest), ("empty", is_unknown)];
         words.extend(marks.iter().filter(|(_, set)| *set).map(|(name, _)| name.to_string()));
         let mut list = |name: &str, values: &[Vec<u8>]| {
-            let letters = values.iter().map(|value| format!("={}", spelled(value).escape_ascii()));
+            let letters =
+                values.iter().map(|value| format!("={}", to_hex_letters(value).escape_ascii()));
             words.push(name.to_owned() + &letters.collect::<String>());
         };
         list("delimiter", &[dialect.delimiter.to_string().into()]);
@@ -98,8 +99,11 @@ impl SchemaRecord {
         let (mut side, mut flags, mut rows) = (None, Flags::new(), None);
         for word in words {
             let (name, value) = word.split_once('=').unwrap_or((word, ""));
-            let mut values: Vec<_> =
-                word.split('=').skip(1).map(|letters| unspelled(letters.as_bytes())).collect();
+            let mut values: Vec<_> = word
+                .split('=')
+                .skip(1)
+                .map(|letters| from_hex_letters(letters.as_bytes()))
+                .collect();
             match name {
                 "side" => side = Side::BOTH.into_iter().find(|side| side.name() == value),
                 "width" => schema.width = value.parse().ok()?,

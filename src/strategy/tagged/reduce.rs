@@ -6,7 +6,7 @@ use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
 
 use super::record::{JoinOf, Mappers, SchemaRecord, shipped_fields};
 use super::wire;
-use super::wire::{KEYLESS, SHAPE};
+use super::wire::{KEYLESS, SCHEMA_TAG};
 use crate::base::{Buffer, Side, excerpt, ordered, plural};
 use crate::dialect::{Delimiter, Dialect};
 use crate::format::text::{Block, BlockReader, RowIndex, RowRules};
@@ -16,7 +16,7 @@ use crate::join::{
 };
 use crate::schema::Schema;
 
-const SORT_IT: &str = "Put `LC_ALL=C sort` between join-tag and join-reduce.";
+const SORT_ADVICE: &str = "Put `LC_ALL=C sort` between join-tag and join-reduce.";
 
 /// Joins sorted tagged rows. With `secondary_sort`, each key's right rows must come first.
 pub fn reduce(
@@ -45,7 +45,8 @@ pub fn reduce(
     let mut buffer = Buffer::default();
     sink.start(&emitter.schema)?;
     let mut write = |rows: &mut Buffer| sink.write(rows);
-    let joiner = GroupJoiner::new(&emitter, KeySamples::new(&spec.keys, wire::spelled), context);
+    let joiner =
+        GroupJoiner::new(&emitter, KeySamples::new(&spec.keys, wire::to_hex_letters), context);
     let mut reducer = Reducer { spec, joiner, secondary_sort, rows: [0; 2] };
     let lines = Schema {
         rest: true,
@@ -55,7 +56,7 @@ pub fn reduce(
     ordered::run(
         context.threads,
         |block| input.next_block(&lines, block),
-        |(): &mut (), block, tagged: &mut Tagged, _| {
+        |(): &mut (), block, tagged: &mut TaggedBlock, _| {
             tagged.split(block, &lines, &decoders, context)
         },
         |tagged| {
@@ -87,7 +88,7 @@ pub fn reduce(
     }
     write(&mut buffer)?;
     counters.add(reducer.joiner.counts);
-    let keys = reducer.joiner.samples.decoded(wire::unspelled);
+    let keys = reducer.joiner.samples.decoded(wire::from_hex_letters);
     Ok(Some((join, Outcome { sides, counts: counters.totals(), keys, table: None })))
 }
 
@@ -99,7 +100,7 @@ fn read_records(input: &mut BlockReader, context: &Context) -> Result<Option<Map
         let len = line.len();
         let line = &line[..len - 1];
         match line.splitn(3, |&byte| byte == b'\t').collect::<Vec<_>>()[..] {
-            [[SHAPE, ..], [SHAPE], payload] => {
+            [[SCHEMA_TAG, ..], [SCHEMA_TAG], payload] => {
                 mappers.add(SchemaRecord::decode(payload).with_context(|| input.place())?)?;
             }
             [_, tag, _] if wire::side_of(tag).is_some() => {
@@ -119,11 +120,11 @@ fn read_records(input: &mut BlockReader, context: &Context) -> Result<Option<Map
             bail!("the input is empty, so no join-tag has finished. Look above for its error.")
         }
         ([false, false], Some(place)) => bail!(
-            "{place}: a row comes before any shape record, so the input is not sorted, or no join-tag has finished. {SORT_IT}"
+            "{place}: a row comes before any shape record, so the input is not sorted, or no join-tag has finished. {SORT_ADVICE}"
         ),
         ([has_left, _], _) => bail!(
             "the input has no shape record of the {0} side at its start: `join-tag --side {0}` did \
-             not finish, or the input is not sorted. {SORT_IT}",
+             not finish, or the input is not sorted. {SORT_ADVICE}",
             if has_left { Side::Right } else { Side::Left }
         ),
     }
@@ -138,7 +139,7 @@ fn not_tagged(line: &[u8]) -> Error {
 
 /// A block of tagged rows, with each side's payloads cut into fragments.
 #[derive(Default)]
-struct Tagged {
+struct TaggedBlock {
     block: Block,
     index: RowIndex,
     sides: Vec<Side>,
@@ -146,7 +147,7 @@ struct Tagged {
     batches: [Batch; 2],
 }
 
-impl Tagged {
+impl TaggedBlock {
     fn split(
         &mut self,
         block: &mut Block,
@@ -169,8 +170,8 @@ impl Tagged {
             let Some(side) = wire::side_of(rows.field(row, 1).bytes()) else {
                 let line = [0, 1, 2].map(|field| rows.field(row, field).bytes()).join(&b'\t');
                 return Err(match rows.field(row, 1).bytes() {
-                    [SHAPE] => anyhow!(
-                        "a shape record comes after rows, so the input is not sorted. {SORT_IT}"
+                    [SCHEMA_TAG] => anyhow!(
+                        "a shape record comes after rows, so the input is not sorted. {SORT_ADVICE}"
                     ),
                     _ => not_tagged(&line),
                 }
@@ -212,7 +213,7 @@ struct Reducer<'a> {
 }
 
 impl Reducer<'_> {
-    fn take(&mut self, tagged: &Tagged, out: &mut OutputBuffer) -> Result<()> {
+    fn take(&mut self, tagged: &TaggedBlock, out: &mut OutputBuffer) -> Result<()> {
         let (rows, joiner) = (tagged.index.rows(&tagged.block), &mut self.joiner);
         let fragments = tagged.batches.each_ref().map(Batch::fragments);
         let mut taken = [0; 2];
@@ -223,12 +224,12 @@ impl Reducer<'_> {
                 joiner.keyless(side, fragment, out)?;
                 continue;
             }
-            let show = |key: &[u8]| self.spec.keys.show(&wire::unspelled(key));
+            let show = |key: &[u8]| self.spec.keys.show(&wire::from_hex_letters(key));
             match key.compare(joiner.key()) {
                 Ordering::Equal => {}
                 Ordering::Greater => joiner.start(key, out)?,
                 Ordering::Less => bail!(
-                    "{}: the key {} comes after {}, so the rows are not grouped in byte order. {SORT_IT}",
+                    "{}: the key {} comes after {}, so the rows are not grouped in byte order. {SORT_ADVICE}",
                     rows.place(row),
                     show(key.bytes()),
                     show(joiner.key().bytes())
@@ -237,7 +238,7 @@ impl Reducer<'_> {
             if self.spec.unique && side == Side::Right && joiner.rows(side) > 0 {
                 return Err(self
                     .spec
-                    .repeated_key(&rows.place(row), &wire::unspelled(key.bytes())));
+                    .repeated_key(&rows.place(row), &wire::from_hex_letters(key.bytes())));
             }
             match (self.secondary_sort, side) {
                 (true, Side::Left) => joiner.stream_left(fragment, out)?,

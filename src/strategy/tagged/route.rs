@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use anyhow::{Result, bail, ensure};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::wire::{SHAPE, spelled};
+use super::wire::{SCHEMA_TAG, to_hex_letters};
 use crate::base::printable;
 use crate::streaming::{Comparator, Conf, Partitioner, TaskEnv, check_reducers};
 
@@ -86,12 +86,15 @@ impl Routing {
     }
 
     /// For each partition, a key that goes there and sorts before every row's.
-    pub fn shape_keys(&self) -> Vec<Vec<u8>> {
+    pub fn schema_record_keys(&self) -> Vec<Vec<u8>> {
         let mut keys = vec![Vec::new(); self.partitions];
         let mut missing = self.partitions;
         for attempt in 0u64.. {
-            let key =
-                [&[SHAPE], &spelled(&xxh3_64(&attempt.to_le_bytes()).to_le_bytes())[..]].concat();
+            let key = [
+                &[SCHEMA_TAG],
+                &to_hex_letters(&xxh3_64(&attempt.to_le_bytes()).to_le_bytes())[..],
+            ]
+            .concat();
             let slot = &mut keys[self.partitioner.partition(&key, self.partitions)];
             if slot.is_empty() {
                 *slot = key;

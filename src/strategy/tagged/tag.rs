@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::record::{Flags, SchemaRecord, shipped_fields};
 use super::route::Routing;
 use super::wire;
-use super::wire::{KEYLESS, SHAPE};
+use super::wire::{KEYLESS, SCHEMA_TAG};
 use crate::base::{Buffer, Piece, Side, ordered};
 use crate::format::text::Block;
 use crate::join::{
@@ -63,8 +63,8 @@ pub fn tag(
         let record =
             SchemaRecord { side, schema: source.schema().clone(), flags: flags.clone(), rows }
                 .encode();
-        for key in routing.shape_keys() {
-            out.extend(&[&key[..], &[b'\t', SHAPE, b'\t'], record.as_bytes(), b"\n"].concat());
+        for key in routing.schema_record_keys() {
+            out.extend(&[&key[..], &[b'\t', SCHEMA_TAG, b'\t'], record.as_bytes(), b"\n"].concat());
             sink.write(&mut out)?;
         }
     }
@@ -97,12 +97,12 @@ impl Tagger {
         let mut dropped = 0;
         for (row, (key, payload)) in batch.keys().iter().zip(batch.fragments().iter()).enumerate() {
             if !key.is_empty() {
-                wire::spell(key, out);
+                wire::write_hex_letters(key, out);
             } else if self.keeps_unmatched {
                 // Spread over the reducers, and the same way when a task is retried.
                 let spread = xxh3_64_with_seed(&rows.line(row).to_le_bytes(), salt) as u32;
                 out.push(KEYLESS);
-                wire::spell(Piece::new(&spread.to_le_bytes()), out);
+                wire::write_hex_letters(Piece::new(&spread.to_le_bytes()), out);
             } else {
                 dropped += 1;
                 continue;

@@ -8,7 +8,7 @@ use memchr::{memchr, memchr3};
 use crate::base::{Buffer, Piece, Side};
 
 /// The first byte of a shape record's key, and its tag.
-pub const SHAPE: u8 = b'0';
+pub const SCHEMA_TAG: u8 = b'0';
 /// The first byte of the made-up key of a row that has none.
 pub const KEYLESS: u8 = b'1';
 
@@ -27,26 +27,26 @@ pub fn side_of(tag: &[u8]) -> Option<Side> {
 
 /// Appends two letters for each byte, which keeps the bytes' order.
 #[inline(always)]
-pub fn spell(key: Piece, out: &mut Buffer) {
+pub fn write_hex_letters(key: Piece, out: &mut Buffer) {
     let room = out.room(2 * key.len() + 2 * Piece::WORD);
-    let spell_word = |word: [u8; Piece::WORD], to: &mut [u8]| {
+    let write_word = |word: [u8; Piece::WORD], to: &mut [u8]| {
         let letters = word.map(|byte| [b'a' + (byte >> 4), b'a' + (byte & 0xf)]);
         to[..2 * Piece::WORD].copy_from_slice(letters.as_flattened());
     };
-    spell_word(key.word().to_le_bytes(), room);
+    write_word(key.word().to_le_bytes(), room);
     for (index, chunk) in key.bytes().chunks(Piece::WORD).enumerate().skip(1) {
-        spell_word(Piece::new(chunk).word().to_le_bytes(), &mut room[2 * Piece::WORD * index..]);
+        write_word(Piece::new(chunk).word().to_le_bytes(), &mut room[2 * Piece::WORD * index..]);
     }
     out.advance(2 * key.len());
 }
 
-pub fn spelled(key: &[u8]) -> Vec<u8> {
+pub fn to_hex_letters(key: &[u8]) -> Vec<u8> {
     let mut letters = Buffer::default();
-    spell(Piece::new(key), &mut letters);
+    write_hex_letters(Piece::new(key), &mut letters);
     letters.bytes().to_vec()
 }
 
-pub fn unspelled(letters: &[u8]) -> Vec<u8> {
+pub fn from_hex_letters(letters: &[u8]) -> Vec<u8> {
     let pairs = letters.as_chunks().0.iter();
     pairs.map(|[high, low]| high.wrapping_sub(b'a') << 4 | low.wrapping_sub(b'a') & 0xf).collect()
 }

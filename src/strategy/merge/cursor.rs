@@ -6,7 +6,7 @@ use std::thread::Scope;
 
 use anyhow::Result;
 
-use super::rule::{ALIKE, Rule};
+use super::rule::{PARTITION_ALIKE, Rule};
 use crate::base::{Error, NotMergeable, Piece, Side};
 use crate::format::text::Block;
 use crate::join::{Batch, BatchDecoder, Counts, JoinSpec};
@@ -14,7 +14,7 @@ use crate::schema::{KeyRules, is_number};
 use crate::source::Source;
 
 /// How many batches a reading thread may be ahead.
-const AHEAD: usize = 8;
+const BATCHES_AHEAD: usize = 8;
 
 /// Reads one side's batches, and fails at a key that is out of order or in the wrong part.
 pub struct Checker<'a> {
@@ -63,7 +63,7 @@ impl<'a> Checker<'a> {
                     rules.show(key.bytes()),
                     rules.show(last.bytes())
                 );
-                return Err(self.fault(
+                return Err(self.not_mergeable(
                     batch,
                     row,
                     cause,
@@ -74,12 +74,12 @@ impl<'a> Checker<'a> {
         }
         self.last_key = last.bytes().to_vec();
         match self.rule.first_misplaced(batch, &self.decoder.keys) {
-            Some((row, cause)) => Err(self.fault(batch, row, cause, ALIKE)),
+            Some((row, cause)) => Err(self.not_mergeable(batch, row, cause, PARTITION_ALIKE)),
             None => Ok(Some(counts)),
         }
     }
 
-    fn fault(&self, batch: &Batch, row: usize, cause: String, fix: &str) -> anyhow::Error {
+    fn not_mergeable(&self, batch: &Batch, row: usize, cause: String, fix: &str) -> anyhow::Error {
         let facts = NotMergeable { step: self.step, side: self.side, cause, fix: fix.into() };
         anyhow::Error::from(Error::NotMergeable(facts)).context(batch.rows().place(row))
     }
@@ -110,38 +110,38 @@ fn how_to_sort(rules: &KeyRules, before: &[u8], key: &[u8]) -> &'static str {
     }
 }
 
-enum Supply<'a> {
+enum Reader<'a> {
     Inline(Box<Checker<'a>>),
     Thread { filled: Receiver<Result<(Batch, Counts)>>, used: Sender<Batch> },
 }
 
-pub struct Feed<'a> {
+pub struct Cursor<'a> {
     /// `None` once the side has ended.
-    supply: Option<Supply<'a>>,
+    reader: Option<Reader<'a>>,
     batch: Batch,
 }
 
-impl<'a> Feed<'a> {
+impl<'a> Cursor<'a> {
     pub fn start(scope: &'a Scope<'a, '_>, mut checker: Checker<'a>, threaded: bool) -> Self {
         if !threaded {
-            return Self { supply: Some(Supply::Inline(checker.into())), batch: Batch::default() };
+            return Self { reader: Some(Reader::Inline(checker.into())), batch: Batch::default() };
         }
-        let ((to_feed, filled), (used, from_feed)) = (sync_channel(AHEAD), channel());
+        let ((to_cursor, filled), (used, from_cursor)) = (sync_channel(BATCHES_AHEAD), channel());
         scope.spawn(move || {
             loop {
-                let mut batch = from_feed.try_recv().unwrap_or_default();
+                let mut batch = from_cursor.try_recv().unwrap_or_default();
                 let Some(result) = checker.next(&mut batch).transpose() else { return };
                 let (failed, is_long) = (result.is_err(), batch.is_long());
-                if to_feed.send(result.map(|counts| (batch, counts))).is_err() || failed {
+                if to_cursor.send(result.map(|counts| (batch, counts))).is_err() || failed {
                     return;
                 }
                 // Nothing more is read until a long batch has been used and has come back.
-                if is_long && !from_feed.iter().any(|batch: Batch| batch.is_long()) {
+                if is_long && !from_cursor.iter().any(|batch: Batch| batch.is_long()) {
                     return;
                 }
             }
         });
-        Self { supply: Some(Supply::Thread { filled, used }), batch: Batch::default() }
+        Self { reader: Some(Reader::Thread { filled, used }), batch: Batch::default() }
     }
 
     pub fn batch(&self) -> &Batch {
@@ -149,15 +149,15 @@ impl<'a> Feed<'a> {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.supply.is_none()
+        self.reader.is_none()
     }
 
     /// Moves on to the next batch, or to the end, and returns what reading it counted.
     pub fn advance(&mut self) -> Result<Counts> {
-        let counts = match &mut self.supply {
+        let counts = match &mut self.reader {
             None => None,
-            Some(Supply::Inline(checker)) => checker.next(&mut self.batch)?,
-            Some(Supply::Thread { filled, used }) => {
+            Some(Reader::Inline(checker)) => checker.next(&mut self.batch)?,
+            Some(Reader::Thread { filled, used }) => {
                 let _ = used.send(std::mem::take(&mut self.batch));
                 filled.recv().ok().transpose()?.map(|(batch, counts)| {
                     self.batch = batch;
@@ -166,7 +166,7 @@ impl<'a> Feed<'a> {
             }
         };
         if counts.is_none() {
-            self.supply = None;
+            self.reader = None;
         }
         Ok(counts.unwrap_or_default())
     }
