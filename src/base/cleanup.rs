@@ -1,4 +1,4 @@
-//! Clean-up that also happens on Ctrl-C.
+//! Clean-up that also happens on Ctrl-C and when memory runs out.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,10 +14,12 @@ type Action = Box<dyn FnOnce() + Send>;
 
 static PENDING: Mutex<BTreeMap<u64, Action>> = Mutex::new(BTreeMap::new());
 
-/// Runs its action when it is dropped or when a signal ends the process, unless it is cancelled.
+/// An action that runs when this is dropped, when a signal ends the process, or when memory runs
+/// out, unless it is cancelled.
 pub struct Cleanup(u64);
 
 impl Cleanup {
+    /// Registers `action`, which must not make or drop a `Cleanup` itself.
     pub fn new(action: impl FnOnce() + Send + 'static) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let number = NEXT.fetch_add(1, Relaxed);
@@ -25,20 +27,21 @@ impl Cleanup {
         Self(number)
     }
 
+    /// Forgets the action without running it.
     pub fn cancel(self) {
         lock(&PENDING).remove(&self.0);
     }
 }
 
 impl Drop for Cleanup {
-    /// Holds the lock meanwhile, so that a signal does not cut the action short.
+    /// Runs the action under the lock, so that a signal does not cut it short.
     fn drop(&mut self) {
         let pending = &mut lock(&PENDING);
         pending.remove(&self.0).into_iter().for_each(|action| action());
     }
 }
 
-/// Runs `work`, which must not be cut in two and makes no [`Cleanup`], before any signal is heeded.
+/// Runs `work` to its end before any signal is heeded. `work` must not make a [`Cleanup`].
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let _pending = lock(&PENDING);
     work()

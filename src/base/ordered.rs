@@ -1,12 +1,12 @@
-//! Threads that work over blocks and deliver their results in the input's order.
+//! Threads that work on blocks and deliver their outputs in the order of the input.
 //!
-//! Each thread reads a block under a lock, fills a *parcel* from it, and leaves the parcel
-//! in a queue. Whoever holds the parcel that is due delivers it, and then any that wait
-//! behind it. So a block stays in one core's cache, and no thread sleeps while there is
-//! work. Errors queue like parcels: the one reported is the first in the input.
+//! Each thread reads a block under a lock, makes an output from it, and leaves the output in a
+//! queue. The thread whose output is due delivers it, and then any that wait behind it. So a block
+//! stays in one core's cache, and no thread sleeps while there is work. Errors queue like outputs,
+//! so the one that is reported is the first in the input.
 //!
 //! A long block is worked on alone. Its thread keeps the lock, so that no other block is read until
-//! it has been delivered, and then frees every buffer that it has touched.
+//! the output has been delivered, and then frees every buffer that it has used.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard};
@@ -30,12 +30,12 @@ impl Input for usize {
     }
 }
 
-/// Hands a parcel on before its block is done, which bounds the parcel's size.
+/// Delivers an output before its block is done, which bounds the size of the output.
 pub type Deliver<'a, O> = dyn FnMut(&mut O) -> Result<()> + 'a;
 
-/// Runs `work` on every block of `read`, and `deliver` on the parcels in order.
+/// Runs `work` on every block that `read` fills, and `deliver` on the outputs in order.
 ///
-/// `work` has a state of its own in each thread. Parcels are reused as `deliver` leaves them.
+/// `work` has a state of its own in each thread. Outputs are reused as `deliver` leaves them.
 pub fn run<B: Input, S: Default, O: Default + Send>(
     threads: usize,
     read: impl FnMut(&mut B) -> Result<bool> + Send,
@@ -76,6 +76,7 @@ type Work<'a, B, S, O> = dyn Fn(&mut S, &mut B, &mut O, &mut Deliver<O>) -> Resu
 
 type SharedDeliver<'a, O> = dyn FnMut(&mut O) -> Result<()> + Send + 'a;
 
+/// What the threads of one run share.
 struct Pipeline<'a, B, S, O> {
     threads: usize,
     long_bytes: usize,
@@ -83,9 +84,11 @@ struct Pipeline<'a, B, S, O> {
     work: &'a Work<'a, B, S, O>,
     deliver: Mutex<&'a mut SharedDeliver<'a, O>>,
     queue: Mutex<Queue<O>>,
+    /// Wakes the threads that wait for the queue to advance.
     advanced: Condvar,
 }
 
+/// The input, which one thread reads at a time.
 struct Reader<'a, B> {
     read: &'a mut (dyn FnMut(&mut B) -> Result<bool> + Send),
     blocks_read: usize,
@@ -105,16 +108,21 @@ impl<B> Reader<'_, B> {
     }
 }
 
+/// The outputs between their making and their delivery.
 struct Queue<O> {
-    /// The block whose parcel is delivered next. It advances only after the delivery.
+    /// The number of the block whose output is delivered next. It advances only after the delivery.
     due: usize,
+    /// Finished outputs by the number of their block.
     waiting: BTreeMap<usize, Result<O>>,
+    /// Delivered outputs, for reuse.
     spare: Vec<O>,
+    /// How many threads wait for the queue to advance.
     sleepers: usize,
     failure: Option<Error>,
 }
 
 impl<B: Input, S: Default, O: Default + Send> Pipeline<'_, B, S, O> {
+    /// The loop of each thread: it reads a block, works on it, and submits the output.
     fn work_until_done<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let (mut state, mut block, mut output) = (S::default(), B::default(), O::default());
         loop {
@@ -154,7 +162,8 @@ impl<B: Input, S: Default, O: Default + Send> Pipeline<'_, B, S, O> {
         queue.map(drop).context("an earlier block failed")
     }
 
-    /// Queues or delivers a result. Returns an empty parcel, or `None` if the run has failed.
+    /// Queues a result, and delivers it if it is due. Returns an empty output, or `None` if the run
+    /// has failed. The output of a long block is freed instead of being reused.
     fn submit(&self, number: usize, result: Result<O>, is_long: bool) -> Option<O> {
         let mut queue = lock(&self.queue);
         queue.waiting.insert(number, result);
@@ -182,6 +191,7 @@ impl<B: Input, S: Default, O: Default + Send> Pipeline<'_, B, S, O> {
         Some(queue.spare.pop().unwrap_or_default())
     }
 
+    /// Waits until the queue is `ready`. Returns `None` if the run fails first.
     fn wait_until<'q>(
         &self,
         mut queue: MutexGuard<'q, Queue<O>>,

@@ -1,4 +1,6 @@
-//! Cuts a side's blocks into keys and fragments.
+//! Decodes a side's blocks into keys and fragments.
+//!
+//! A *fragment* is the part of an output row that comes from one input row.
 
 use anyhow::Result;
 
@@ -15,6 +17,7 @@ use crate::schema::{KeyRules, Schema};
 /// A block with a key and a fragment for each of its rows.
 #[derive(Debug, Default)]
 pub struct Batch {
+    /// The text of the rows, which the keys and fragments may point into.
     pub block: Block,
     index: RowIndex,
     keys: Column,
@@ -22,16 +25,19 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// The key of each row, in the form in which keys are compared. A missing key is empty.
     #[inline(always)]
     pub fn keys(&self) -> Cells<'_> {
         self.keys.cells(&self.block.text)
     }
 
+    /// The fields of each row that the output needs, in the form in which they are written.
     #[inline(always)]
     pub fn fragments(&self) -> Cells<'_> {
         self.fragments.cells(&self.block.text)
     }
 
+    /// The rows with all of their fields and their places in the input.
     pub fn rows(&self) -> Rows<'_> {
         self.index.rows(&self.block)
     }
@@ -50,10 +56,12 @@ impl Batch {
     }
 }
 
+/// Turns one side's blocks into batches: it finds the fields, and extracts keys and fragments.
 #[derive(Clone, Debug)]
 pub struct BatchDecoder {
     schema: Schema,
     key_fields: Vec<usize>,
+    /// How key fields become comparable keys.
     pub keys: KeyRules,
     rules: RowRules,
     projection: Projection,
@@ -62,7 +70,8 @@ pub struct BatchDecoder {
 }
 
 impl BatchDecoder {
-    /// For rows that hold only the `kept` fields of `schema`, and whose keys are known.
+    /// A decoder for pruned rows, which hold only the `kept` fields of `schema`. It gives the
+    /// fragments that `whole` gives for whole rows, and no keys.
     pub fn of_pruned_rows(
         schema: &Schema,
         kept: &[usize],
@@ -118,7 +127,7 @@ impl BatchDecoder {
         }
     }
 
-    /// Each side's, for the rows that `emitter` writes.
+    /// The left and the right side's decoders, whose fragments are those that `emitter` takes.
     pub fn both(
         spec: &JoinSpec,
         sides: &[Fields; 2],
@@ -129,7 +138,7 @@ impl BatchDecoder {
             .map(|side| Self::new(spec, &sides[side], emitter.projections[side].clone(), context))
     }
 
-    /// One whose fragments are `kept`, as they were written.
+    /// A decoder whose fragments are the `kept` fields, as they were written.
     pub fn of_fields(
         spec: &JoinSpec,
         fields: &Fields,
@@ -139,7 +148,7 @@ impl BatchDecoder {
         Self::new(spec, fields, Projection::as_written(kept, fields.schema.dialect), context)
     }
 
-    /// For a caller that needs only the keys.
+    /// A decoder that gives keys and empty fragments.
     pub fn of_keys(
         spec: &JoinSpec,
         side: Side,
@@ -149,22 +158,24 @@ impl BatchDecoder {
         Ok(Self::of_fields(spec, &Fields::find(spec, side, schema)?, Vec::new(), context))
     }
 
+    /// Makes the decoder extract keys from `key_fields`.
     pub fn with_keys(self, key_fields: Vec<usize>, rules: &KeyRules) -> Self {
         Self { key_fields, keys: rules.clone(), ..self }
     }
 
-    /// For a caller that has no use for the keys.
+    /// Makes the decoder skip the extraction of keys.
     pub fn without_keys(self) -> Self {
         Self { key_fields: Vec::new(), ..self }
     }
 
-    /// For the side that comes on stdin, which Hadoop feeds line by line.
+    /// Adapts the decoder to the side on stdin. Hadoop sends that line by line, so in a task every
+    /// newline ends a row.
     pub fn for_stdin(mut self, context: &Context) -> Self {
         self.rules.cut_at_newlines = context.task.is_some();
         self
     }
 
-    /// Moves `block` into `batch` and cuts it. `block` gets a used buffer back.
+    /// Moves `block` into `batch` and decodes it. `block` gets a used buffer back.
     pub fn decode(&self, block: &mut Block, batch: &mut Batch) -> Result<Counts> {
         std::mem::swap(block, &mut batch.block);
         batch.index.build(&mut batch.block, &self.schema, &self.rules)?;

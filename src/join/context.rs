@@ -18,9 +18,9 @@ pub struct Resources {
 /// The surroundings of a running join.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    /// Set in a Streaming task.
+    /// The Streaming task that this process is, if it is one.
     pub task: Option<TaskEnv>,
-    /// Takes the counters and the status.
+    /// Where counters and status lines go.
     pub reporter: &'a Reporter,
     /// The limits as the user gave them.
     pub given: Resources,

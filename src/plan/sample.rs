@@ -18,8 +18,9 @@ use crate::strategy::merge::Partitioning;
 const HEAD_BYTES: usize = 384 << 10;
 const WINDOWS: u64 = 24;
 const WINDOW_BYTES: usize = 24 << 10;
-/// What is assumed of compressed text, and of a stream whose end is not in sight.
+/// The ratio that is assumed of compressed text.
 const COMPRESSION_RATIO: u64 = 4;
+/// The size that is assumed of a stream whose end is not in sight.
 const STREAM_BYTES: u64 = 1 << 30;
 
 /// Estimates of a table's rows and keys.
@@ -29,26 +30,31 @@ pub struct Sample {
     pub stored_bytes: u64,
     /// Its size as text.
     pub bytes: u64,
+    /// The number of its rows.
     pub rows: u64,
+    /// The number of different keys among them.
     pub distinct_keys: u64,
     /// Whether all rows were seen, which makes the figures exact.
     pub is_whole: bool,
-    /// Of a row's key and of the fields that the join needs, on average.
+    /// The average size of a row's key.
     pub key_bytes: f64,
+    /// The average size of the fields that the join needs of a row.
     pub field_bytes: f64,
     /// Keys with their share of the rows, the most frequent first.
     pub frequent: Vec<(Vec<u8>, f64)>,
-    /// The ways of dividing a sorted side that fit what was seen. Empty if it is not sorted.
+    /// The ways of dividing a sorted side that fit what was seen. There are none if it
+    /// is not sorted.
     pub partitionings: Vec<Partitioning>,
     /// The starts of keys from all over the sample.
     pub some_keys: Vec<Vec<u8>>,
 
     seen_rows: u64,
+    /// How often the hash of each key was seen.
     seen_keys: HashMap<u64, u32, ahash::RandomState>,
 }
 
 impl Sample {
-    /// For rows that do not exist yet.
+    /// An estimate for rows that do not exist yet, with a different key in each.
     pub fn guessed(bytes: u64, rows: u64) -> Self {
         Self {
             stored_bytes: bytes,
@@ -60,13 +66,14 @@ impl Sample {
         }
     }
 
-    /// As if the side had `bytes` of such rows.
+    /// Scales the estimates to a side that has `bytes` of such rows.
     pub fn scale_to(&mut self, bytes: u64) {
         let scaled = |count: u64| (count as f64 * bytes as f64 / self.bytes.max(1) as f64) as u64;
         (self.rows, self.distinct_keys, self.bytes, self.is_whole) =
             (scaled(self.rows), scaled(self.distinct_keys), bytes, false);
     }
 
+    /// Samples `source`, which reads `files` as `side` of the join. No row is consumed.
     pub fn take(
         source: &mut FileSource,
         files: &TableFiles,
@@ -114,6 +121,7 @@ impl Sample {
         Ok(sample)
     }
 
+    /// Derives the estimates from `batches`, which hold `seen_bytes` of text.
     fn count(&mut self, batches: &[(usize, Batch)], seen_bytes: u64) {
         let keys =
             || batches.iter().flat_map(|(_, batch)| batch.keys().iter()).map(|key| key.bytes());
@@ -173,7 +181,7 @@ impl Sample {
         } else {
             right.seen_keys.len() as f64 / right.distinct_keys.max(1) as f64
         };
-        // What a perfect match would have shown.
+        // This is the number of hits to expect if every row had a match.
         let most = self.seen_rows as f64 * coverage;
         (most >= 20.0 || (right.is_whole && most > 0.0)).then(|| (hits as f64 / most).min(1.0))
     }
@@ -200,6 +208,7 @@ fn windows(files: &TableFiles, skipped: u64) -> Vec<(usize, Block)> {
     (0..WINDOWS).filter_map(|number| window(skipped + number * stride)).collect()
 }
 
+/// The partitionings that the sampled keys fit. There are none if the keys are not sorted.
 fn partitionings(
     batches: &[(usize, Batch)],
     files: usize,

@@ -21,7 +21,7 @@ use crate::schema::{Schema, TableSpec};
 pub struct FileSource {
     schema: Schema,
     opener: Opener,
-    /// Files whose titles and headers are behind them. They come before `unopened`.
+    /// Open files whose titles and headers have been skipped. They come before `unopened`.
     opened: VecDeque<BlockReader>,
     unopened: VecDeque<Location>,
     /// What [`Source::gather`] has asked for.
@@ -68,7 +68,7 @@ impl FileSource {
         }
     }
 
-    /// Reads `file` alone, which is one of `files`. Those have this `schema`.
+    /// Reads only `file`, which is one of `files`. `schema` is that of all of them.
     pub fn part(
         files: &TableFiles,
         file: &Location,
@@ -229,7 +229,7 @@ impl Source for FileSource {
 struct Opener {
     given: TableSpec,
     block_bytes: usize,
-    /// Set by the first SequenceFile that shows its schema.
+    /// How records become rows. The first SequenceFile that shows its schema decides.
     records: Option<RecordRows>,
     has_text: bool,
 }

@@ -21,13 +21,15 @@ pub(super) fn is_full_sample(rows: usize, bytes: usize) -> bool {
 
 /// An open file whose first rows have been read ahead.
 pub struct Head {
+    /// The file, with the sampled rows still ahead.
     pub reader: BlockReader,
-    /// One for each row ahead that is not blank, up to the sample's size.
+    /// What each sampled row shows. Blank rows are not sampled.
     samples: Vec<RowSample>,
     /// How many of the bytes ahead those rows span.
     span: usize,
     /// A copy of those rows, which is made only if there are blank lines to leave out.
     copy: Option<Vec<u8>>,
+    /// Whether the reader began at the start of a file, where a header may stand.
     starts_file: bool,
     /// The delimiter that the file itself names.
     stated: Option<Delimiter>,
@@ -44,7 +46,7 @@ impl Head {
         if reader.ahead().starts_with(BOM) {
             reader.skip(BOM.len());
         }
-        // The line by which Excel is told the delimiter.
+        // A first line such as `sep=;` tells Excel the delimiter.
         let line = reader.ahead().split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
         let mut stated = None;
         if let [b's', b'e', b'p', b'=', byte, b'\n']
@@ -112,7 +114,7 @@ impl Head {
         self.copy.as_deref().unwrap_or(&self.reader.ahead()[..self.span])
     }
 
-    /// Its delimiter, and whether each row ends in the tab that Hadoop adds.
+    /// The file's delimiter, and whether each row ends in the tab that Hadoop adds.
     pub(super) fn verdict(&self, table: &TableSpec) -> Result<(Delimiter, bool)> {
         sniff::decide(
             &self.samples,
@@ -125,11 +127,12 @@ impl Head {
         self.stated.is_some()
     }
 
-    /// How many rows it has seen.
+    /// The number of sampled rows.
     pub fn len(&self) -> usize {
         self.samples.len()
     }
 
+    /// Whether the file has no rows.
     pub fn is_empty(&self) -> bool {
         self.samples.is_empty()
     }
@@ -196,7 +199,8 @@ impl Head {
     }
 }
 
-/// Case and surrounding spaces do not count, unless they are all that tells two fields apart.
+/// Whether two headers have the same names. Case and surrounding spaces do not count, unless they
+/// are all that tells two fields apart.
 fn are_alike(names: &[Vec<u8>], others: &[Vec<u8>]) -> bool {
     let [own, theirs] =
         [names, others].map(|names| names.iter().map(|name| loose_name(name)).collect::<Vec<_>>());

@@ -1,4 +1,4 @@
-//! The replicated join with the left side held, and the right streaming past it.
+//! The replicated join that builds its table from the left side, and probes it with the right.
 
 use std::sync::Mutex;
 
@@ -82,11 +82,11 @@ pub fn run(
         if !is_matched {
             misses.note([key].into_iter());
         }
-        if if is_matched {
-            spec.kind == JoinType::Semi
-        } else {
-            spec.kind.keeps_unmatched(Side::Left)
-        } {
+        let is_written = match is_matched {
+            true => spec.kind == JoinType::Semi,
+            false => spec.kind.keeps_unmatched(Side::Left),
+        };
+        if is_written {
             emitter.pair(fragment, emitter.right_pad(), out)?;
             counts[Count::OutputRows] += 1;
         }
@@ -100,6 +100,7 @@ pub fn run(
     Ok(Some(Outcome { sides, counts: counters.totals(), keys, table: None }))
 }
 
+/// Probes the table of left rows with a batch of right rows, and writes the output.
 fn join(
     right: &Batch,
     table: &HashTable,

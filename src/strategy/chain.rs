@@ -22,11 +22,11 @@ use crate::table::HashTable;
 
 /// One join of a chain, before its right side is read.
 pub struct ProbeStep<'a> {
-    /// The join.
+    /// The description of the join.
     pub spec: &'a JoinSpec,
     /// Its right side.
     pub right: BuildSide<'a>,
-    /// Set if the right side is to be searched where it lies, and not loaded.
+    /// The MapFile, if the right side is to be searched on disk instead of being loaded.
     pub map: Option<MapSide>,
 }
 
@@ -106,14 +106,15 @@ pub fn check_splittable(spec: &JoinSpec, context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// One thread's buffers for one stage.
+/// One thread's buffers for one step.
 #[derive(Default)]
 struct Worker {
     buffers: (Batch, LookupBuffers),
-    /// This stage's output, where another stage follows.
+    /// The step's output, if another step follows.
     output: Buffer,
 }
 
+/// Joins `block` with the first of `loaded`, and passes the result through the others.
 fn join_block(
     loaded: &[LoadedStep],
     workers: &mut [Worker],
@@ -121,8 +122,8 @@ fn join_block(
     out: &mut Buffer,
     deliver: &mut Deliver<Buffer>,
 ) -> Result<()> {
-    let (step, later) = loaded.split_first().expect("a stage");
-    let (worker, others) = workers.split_first_mut().expect("a worker for each stage");
+    let (step, later) = loaded.split_first().expect("a step");
+    let (worker, others) = workers.split_first_mut().expect("a worker for each step");
     if later.is_empty() {
         return step.join(block, &mut worker.buffers, out, deliver);
     }
@@ -153,6 +154,7 @@ fn pass_on(
     Ok(())
 }
 
+/// Where a step finds the right rows of a key.
 enum RightSide {
     Table(Box<HashTable>),
     Lookup(Box<Lookup>),
@@ -162,7 +164,7 @@ enum RightSide {
 struct LoadedStep<'a> {
     spec: &'a JoinSpec,
     sides: [Fields; 2],
-    /// For the left side.
+    /// The decoder of the left side.
     decoder: BatchDecoder,
     emitter: Emitter,
     right_side: RightSide,
@@ -174,6 +176,7 @@ struct LoadedStep<'a> {
 }
 
 impl<'a> LoadedStep<'a> {
+    /// Builds the step's table within `budget` bytes, or opens its MapFile.
     fn load<'s: 'a>(
         step: ProbeStep<'s>,
         left: &Schema,
@@ -256,7 +259,8 @@ impl<'a> LoadedStep<'a> {
         Ok(())
     }
 
-    /// Counts and writes the unmatched right rows, which only a task that is alone can know.
+    /// Counts and writes the unmatched right rows. Only a task that sees all left rows can know
+    /// them.
     fn finish(&self, context: &Context, deliver: &mut Deliver<Buffer>) -> Result<()> {
         let Some(table) = self.table().filter(|_| context.is_alone()) else { return Ok(()) };
         let mut buffer = Buffer::default();

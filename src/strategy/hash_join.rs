@@ -37,7 +37,8 @@ pub fn probing_threads(held: u64, longest: usize, context: &Context) -> usize {
     threads_within(context.threads, longest, context.memory.saturating_sub(held))
 }
 
-/// Reads `side` into a table of at most `budget` bytes, which answers a miss with `pad`.
+/// Reads `side` into a table of at most `budget` bytes. A probe that misses gets the fragment
+/// `pad`.
 pub fn build(
     (side, BuildSide { source, files }): (Side, BuildSide),
     decoder: &BatchDecoder,
@@ -85,7 +86,7 @@ pub fn build(
     Ok(Built { table, counts, longest })
 }
 
-/// Writes the output for a cut block of the left side.
+/// Probes `table` with a batch of left rows, and writes the output.
 pub fn probe(
     batch: &Batch,
     table: &HashTable,

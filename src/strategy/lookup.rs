@@ -19,17 +19,18 @@ use crate::schema::KeyRules;
 use crate::sort::Probes;
 use crate::source::{RecordRows, RowStream, TableFiles};
 
-/// How many ordinary blocks of the left side make one here. Each sweeps the MapFile once, so
-/// fewer and larger ones are faster.
+/// The size of a left block here, in ordinary blocks. Each block sweeps the MapFile once, so fewer
+/// and larger ones are faster.
 pub const BLOCKS: usize = 32;
+/// The most rows in such a block.
 pub const BLOCK_ROWS: usize = 200_000;
-/// Every thread holds such a block, so by default there are only this many.
+/// The most threads by default. It is low because every thread holds such a block.
 pub const THREADS: usize = 2;
 
-/// For indexes and unpacked blocks, unless `--memory` is given.
+/// The budget for indexes and unpacked blocks, unless `--memory` is given.
 const MEMORY: u64 = 32 << 20;
 
-/// What the start of a MapFile's data has shown.
+/// A right side that is a MapFile, as far as the start of its data describes it.
 pub struct MapSide {
     /// How its records become rows. `None` if it has no record.
     pub rows: Option<RecordRows>,
@@ -38,22 +39,24 @@ pub struct MapSide {
 /// A MapFile that is open for searches.
 pub struct Lookup {
     map: MapFile,
-    /// `None` if it has no record.
+    /// How its records become rows, or `None` if it has no record.
     rows: Option<RecordRows>,
     decoder: BatchDecoder,
     origin: std::sync::Arc<str>,
     block_bytes: usize,
+    /// The keys such as `NA` that have found a match, for the closing hints.
     matched_nulls: Mutex<BTreeSet<Vec<u8>>>,
+    /// Whether a left key was a number with a plus sign or leading zeros, for the closing hints.
     met_padded_number: AtomicBool,
 }
 
-/// One thread's buffers.
+/// One thread's buffers for lookups.
 #[derive(Default)]
 pub struct LookupBuffers {
     probes: Probes,
     results: LookupResults,
     fetched: Block,
-    /// For each row of `fetched`: its line, and its probe.
+    /// For each row of `fetched`, its line and the probe that found it.
     row_probes: Vec<(u64, usize)>,
     batch: Batch,
 }
@@ -118,7 +121,7 @@ impl Lookup {
         samples
     }
 
-    /// Writes the output for a cut block of the left side.
+    /// Looks up the keys of a batch of left rows, and writes the output.
     pub fn join(
         &self,
         left: &Batch,
@@ -152,6 +155,7 @@ impl Lookup {
         Ok(counts)
     }
 
+    /// Fills `buffers.results` with the fragments of the right rows that have one of `keys`.
     fn fetch(&self, keys: Cells, spec: &JoinSpec, buffers: &mut LookupBuffers) -> Result<()> {
         let LookupBuffers { probes, results, fetched, row_probes, batch } = buffers;
         probes.clear();
@@ -230,7 +234,7 @@ impl Lookup {
     }
 }
 
-/// What in `spec` a search of keys of this class cannot do.
+/// The first option of `spec` that a search of a MapFile with keys of this `kind` cannot serve.
 pub fn unserved(spec: &JoinSpec, right: &Fields, kind: Writable) -> Option<String> {
     let rules = &spec.keys;
     let unserved = [

@@ -1,4 +1,4 @@
-//! The ways of bringing equal keys together.
+//! The join strategies, which differ in how they bring equal keys together.
 
 pub mod build_left;
 pub mod chain;

@@ -11,17 +11,20 @@ use crate::base::{Buffer, byte_size, excerpt, ordered};
 use crate::dialect::{Delimiter, Dialect};
 use crate::schema::Schema;
 
-/// Small enough to stay in a core's cache from the read to the write.
+/// The usual size of a block. It is small enough to stay in a core's cache from the read to the
+/// write.
 pub const BLOCK_BYTES: usize = 128 << 10;
 
+/// The size of the longest row that is accepted.
 pub const MAX_ROW_BYTES: usize = 64 << 20;
 
-/// Bounds a block once its short rows are padded.
+/// The most fields in a block. This bounds its size once its short rows are padded.
 const MAX_BLOCK_FIELDS: usize = 1 << 20;
 
 /// Whole rows, each ending in a newline.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
+    /// The bytes of the rows.
     pub text: Buffer,
     /// The file, as messages name it.
     pub origin: Arc<str>,
@@ -30,6 +33,7 @@ pub struct Block {
 }
 
 impl Block {
+    /// The number of lines, which exceeds that of rows where quotes hold newlines.
     pub fn lines(&self) -> usize {
         count_lines(self.text.bytes())
     }
@@ -58,21 +62,23 @@ fn next_step(len: usize) -> usize {
     len / 8
 }
 
+/// Reads a stream in blocks of whole rows, and lets its caller look ahead.
 pub struct BlockReader {
-    /// `None` once it has ended, which closes the file.
+    /// The stream. It is dropped when it ends, which closes the file.
     stream: Option<Box<dyn Read + Send>>,
-    /// Read but not handed out, from `start` on.
+    /// From `start` on, the bytes that have been read but not handed out.
     ahead: Buffer,
     start: usize,
     origin: Arc<str>,
     lines: u64,
     block_bytes: usize,
     added_newline: bool,
-    /// Set where few large blocks are worth waiting for.
+    /// The most rows in a block. It is set only by [`BlockReader::gather`].
     most_rows: Option<usize>,
 }
 
 impl BlockReader {
+    /// A reader of blocks of about `block_bytes`. Messages call the stream `origin`.
     pub fn new(origin: &str, stream: Box<dyn Read + Send>, block_bytes: usize) -> Self {
         let (stream, origin) = (Some(stream), origin.into());
         Self {
@@ -87,6 +93,7 @@ impl BlockReader {
         }
     }
 
+    /// The name of the stream in messages.
     pub fn origin(&self) -> &str {
         &self.origin
     }
@@ -229,7 +236,8 @@ impl BlockReader {
         Ok(true)
     }
 
-    /// Returns the unused end of a block. If bytes are still ahead, it came from just there.
+    /// Puts the unused end of a block back in front of the bytes ahead. If any are still ahead, the
+    /// end was copied from just before them.
     fn put_back(&mut self, unused: &[u8]) {
         if self.start >= unused.len() && !self.ahead().is_empty() {
             self.start -= unused.len();
@@ -295,6 +303,7 @@ impl BlockReader {
     }
 }
 
+/// The number of newlines in `text`.
 pub(super) fn count_lines(text: &[u8]) -> usize {
     memchr_iter(b'\n', text).count()
 }

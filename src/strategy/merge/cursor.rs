@@ -28,7 +28,7 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// `source` is `side` of the join `spec`.
+    /// A checker of `source`, which is `side` of the join `spec`.
     pub fn new(
         source: &'a mut dyn Source,
         decoder: &'a BatchDecoder,
@@ -110,18 +110,23 @@ fn how_to_sort(rules: &KeyRules, before: &[u8], key: &[u8]) -> &'static str {
     }
 }
 
+/// Where a cursor gets its batches.
 enum Reader<'a> {
+    /// The merging thread reads them itself.
     Inline(Box<Checker<'a>>),
+    /// Another thread reads ahead. It sends `filled` batches, and gets `used` ones back.
     Thread { filled: Receiver<Result<(Batch, Counts)>>, used: Sender<Batch> },
 }
 
+/// The current batch of one side of a merge.
 pub struct Cursor<'a> {
-    /// `None` once the side has ended.
+    /// The source of further batches, or `None` once the side has ended.
     reader: Option<Reader<'a>>,
     batch: Batch,
 }
 
 impl<'a> Cursor<'a> {
+    /// A cursor before the first batch. If it is `threaded`, a thread in `scope` reads ahead.
     pub fn start(scope: &'a Scope<'a, '_>, mut checker: Checker<'a>, threaded: bool) -> Self {
         if !threaded {
             return Self { reader: Some(Reader::Inline(checker.into())), batch: Batch::default() };
@@ -144,10 +149,12 @@ impl<'a> Cursor<'a> {
         Self { reader: Some(Reader::Thread { filled, used }), batch: Batch::default() }
     }
 
+    /// The current batch. It means nothing once the side has ended.
     pub fn batch(&self) -> &Batch {
         &self.batch
     }
 
+    /// Whether [`Cursor::advance`] has found no further batch.
     pub fn has_ended(&self) -> bool {
         self.reader.is_none()
     }

@@ -13,9 +13,10 @@ use crate::join::{
 };
 use crate::source::Source;
 
-/// What a merge has of the whole join.
+/// The part of the whole join that one merge does.
 #[derive(Clone, Debug)]
 pub struct Share {
+    /// The keys that belong to this merge.
     pub rule: Rule,
     /// Whether a right row that finds no left row here has none anywhere.
     pub has_all_left_rows: bool,
@@ -24,6 +25,7 @@ pub struct Share {
 }
 
 impl Share {
+    /// The share of a merge that reads both sides whole.
     pub const WHOLE: Self =
         Self { rule: Rule::Any, has_all_left_rows: true, counts_right_rows: true };
 }
@@ -96,7 +98,7 @@ pub fn run(
     Ok(Outcome { counts: counters.totals(), keys: joiner.samples, sides, table: None })
 }
 
-/// Fails where [`run`] would for the order or the division of the rows, and writes nothing.
+/// Checks the order and the partitioning of the rows as [`run`] does, and writes nothing.
 pub fn check(
     sources: [&mut dyn Source; 2],
     spec: &JoinSpec,
@@ -117,7 +119,8 @@ pub fn check(
     })
 }
 
-/// Feeds `joiner` in the order of the keys, right rows first, until a side needs its next batch.
+/// Gives rows to `joiner` in the order of their keys, right rows first, until a side needs its next
+/// batch.
 #[inline(never)]
 fn merge_batches(
     cursors: &[Cursor; 2],

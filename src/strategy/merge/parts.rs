@@ -58,7 +58,7 @@ impl<'a> Parts<'a> {
         self.parts[0].len()
     }
 
-    /// The pair whose left part has the name of `file`.
+    /// The number of the pair whose left part has the name of `file`.
     pub fn position(&self, file: &Location) -> Option<usize> {
         self.parts[Side::Left].iter().position(|part| part.file_name() == file.file_name())
     }
@@ -76,6 +76,7 @@ impl<'a> Parts<'a> {
         FileSource::part(self.sides[side], part, schema, table, context.block_bytes)
     }
 
+    /// The first key on one side of pair `number`, if that part has a row with a key.
     fn first_key(
         &self,
         number: usize,
@@ -96,7 +97,10 @@ impl<'a> Parts<'a> {
         Ok(None)
     }
 
-    /// The rule for pair `number`. A task that `misses_start` of its left part must look it up.
+    /// The rule for the keys of pair `number`.
+    ///
+    /// `misses_start` says that the task does not read its left part from the start, so the lower
+    /// bound of a key range must be looked up.
     pub fn rule(
         &self,
         number: usize,

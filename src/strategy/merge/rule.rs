@@ -1,7 +1,7 @@
-//! The proof that no key is in two pairs of parts.
+//! Checks that no key is in two pairs of parts.
 //!
-//! No task sees all parts. Each checks its own keys against one rule, and if every task
-//! passes, that holds.
+//! No task sees all parts. Instead, each checks its own keys against a [`Rule`], and the rules of
+//! different pairs have no key in common.
 
 use anyhow::{Result, bail};
 
@@ -13,25 +13,27 @@ use crate::source::{MANIFEST, TableFiles};
 use crate::strategy::partitioned::bucket_of;
 use crate::streaming::partitioner::{java_hash, partition_of};
 
+/// The advice for sides whose parts do not correspond.
 pub const PARTITION_ALIKE: &str =
     "Both sides must be partitioned alike: by key ranges, or as --layout says.";
 
-/// How rows were dealt to parts.
+/// How a side's rows were divided among its parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Partitioning {
+    /// Each part holds a range of keys, and the ranges ascend.
     #[default]
     Ranges,
-    /// By Hadoop's HashPartitioner.
+    /// Hadoop's HashPartitioner chose the part.
     Hash,
-    /// By its KeyFieldBasedPartitioner, which differs only in the seed.
+    /// Hadoop's KeyFieldBasedPartitioner did, which differs only in the seed.
     KeyField,
-    /// By `mrjoin prepare`.
+    /// `mrjoin prepare` did.
     Prepared,
 }
 
 impl Partitioning {
-    /// All of them.
+    /// Every partitioning, in the order of the declaration.
     pub const ALL: [Self; 4] = [Self::Ranges, Self::Hash, Self::KeyField, Self::Prepared];
 
     /// Its name in `--layout`.
@@ -39,8 +41,8 @@ impl Partitioning {
         ["range", "hash", "keyfield", "prepared"][self as usize]
     }
 
-    /// [`Partitioning::Prepared`] if `mrjoin prepare` wrote both sides. Fails if it did so for
-    /// another join.
+    /// Returns [`Partitioning::Prepared`] if `mrjoin prepare` wrote both sides. Fails if it
+    /// prepared them for another join.
     pub fn of_manifests(
         files: [&TableFiles; 2],
         sides: &[Fields; 2],
@@ -67,7 +69,8 @@ impl Partitioning {
         Ok(Some(Self::Prepared))
     }
 
-    /// The rule for part `number` of `count`, unless it takes the neighbours' keys to know it.
+    /// The rule for part `number` of `count`. For ranges it allows any key, since their bounds are
+    /// the neighbouring parts' keys.
     pub fn rule(self, number: usize, count: usize, left: &Schema) -> Rule {
         let separator = match left.dialect.delimiter {
             Delimiter::Byte(byte) => byte,
@@ -80,22 +83,31 @@ impl Partitioning {
     }
 }
 
-/// A key, and the file that starts with it.
+/// One end of a key range: a key and the file that starts with it, or `None` for an open end.
 pub type Bound = Option<(Vec<u8>, String)>;
 
 /// The keys that a pair of parts may hold.
 #[derive(Clone, Debug, Default)]
 pub enum Rule {
+    /// Every key is allowed.
     #[default]
     Any,
+    /// The keys of a range.
     Between {
+        /// The lowest key that is allowed.
         least: Bound,
+        /// The first key of the next pair, which is no longer allowed.
         next: Bound,
     },
+    /// The keys that hash to one part.
     Partition {
+        /// The hash function.
         by: Partitioning,
+        /// The byte between a key's fields in the text that Hadoop hashed.
         separator: u8,
+        /// The part's number, from 0.
         number: usize,
+        /// The number of parts.
         count: usize,
     },
 }

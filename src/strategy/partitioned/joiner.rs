@@ -20,22 +20,25 @@ use crate::table::{HashTable, InsertError};
 /// Puts a bucket's next chunk in the buffer, and returns false after the last.
 pub type Chunks<'a> = dyn FnMut(&mut Buffer) -> Result<bool> + 'a;
 
+/// Joins buckets, on any number of threads, and collects what the closing hints need.
 pub struct BucketJoiner<'a> {
     spec: &'a JoinSpec,
     routes: &'a Routes,
     context: &'a Context<'a>,
-    /// For each thread.
+    /// The budget in bytes for each thread's table or sort.
     memory: u64,
     sides: [Fields; 2],
     decoders: [BatchDecoder; 2],
+    /// The writer of the output rows of primary buckets.
     pub emitter: Emitter,
-    /// For guest buckets, by the side that is copied there.
+    /// The writers for skew buckets, by the side that is copied there. They leave out its unmatched
+    /// rows.
     skew_emitters: [Emitter; 2],
     misses: Mutex<Misses>,
     samples: Mutex<KeySamples>,
 }
 
-/// One thread's buffers.
+/// One thread's buffers, which it reuses from bucket to bucket.
 #[derive(Default)]
 pub struct BucketBuffers {
     table: Option<HashTable>,
@@ -44,6 +47,7 @@ pub struct BucketBuffers {
 }
 
 impl<'a> BucketJoiner<'a> {
+    /// A joiner that gives each thread a budget of `memory` bytes.
     pub fn new(
         spec: &'a JoinSpec,
         sides: [Fields; 2],
@@ -83,7 +87,10 @@ impl<'a> BucketJoiner<'a> {
         }
     }
 
-    /// `stored` is a store and the number under which it has the bucket's right rows.
+    /// Joins `bucket` and writes its output.
+    ///
+    /// `stored` is a store and the number under which it has the right rows. Those may be read
+    /// twice, and `lefts` is read once.
     pub fn join(
         &self,
         bucket: usize,
@@ -106,7 +113,8 @@ impl<'a> BucketJoiner<'a> {
                 }
                 None => self.sort(emitter, &mut rights(), lefts, buffers, out)?,
             };
-        // Copies are counted at home, where spread right rows also have their first.
+        // Copied rows are counted in their primary bucket only. That bucket also has the first right
+        // row of a hot key, so every right row that was spread is a duplicate.
         match copied {
             Some(Side::Right) => {
                 (counts[Count::RightUnmatched], counts[Count::DuplicateKeys]) = (0, 0)
@@ -123,7 +131,7 @@ impl<'a> BucketJoiner<'a> {
         Ok(counts)
     }
 
-    /// Cuts the next chunk into the desk's batch.
+    /// Decodes the next chunk into `buffers.batch`. Returns false after the last.
     fn next_batch(
         &self,
         side: Side,
@@ -145,7 +153,7 @@ impl<'a> BucketJoiner<'a> {
         Ok(true)
     }
 
-    /// `None` if the rows do not fit.
+    /// Builds a table of the right rows. Returns `None` if they do not fit.
     fn load(&self, rights: &mut Chunks, buffers: &mut BucketBuffers) -> Result<Option<HashTable>> {
         let fresh = || {
             HashTable::new(
@@ -174,6 +182,7 @@ impl<'a> BucketJoiner<'a> {
         self.spec.repeated_key(&self.sides[Side::Right].schema.origin, key)
     }
 
+    /// Probes `table` with all left rows, and then writes the unmatched right rows.
     fn probe(
         &self,
         table: &HashTable,
@@ -192,7 +201,7 @@ impl<'a> BucketJoiner<'a> {
         Ok(counts)
     }
 
-    /// Also returns the number of right rows.
+    /// Joins a bucket by sorting both sides. Returns the counts and the number of right rows.
     fn sort(
         &self,
         emitter: &Emitter,
@@ -254,7 +263,7 @@ impl<'a> BucketJoiner<'a> {
         Ok((joiner.counts, rows[Side::Right]))
     }
 
-    /// What is known once all buckets are joined.
+    /// The outcome of the join, once all buckets are joined.
     pub fn outcome(self, counters: &JoinCounters) -> Outcome {
         let mut samples = self.samples.into_inner().expect("no thread panicked");
         samples.add_misses(&lock(&self.misses));

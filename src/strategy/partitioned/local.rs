@@ -15,10 +15,13 @@ use crate::source::Source;
 /// How the rows are to be divided. None of it changes which rows are written.
 #[derive(Clone, Debug, Default)]
 pub struct PartitionPlan {
+    /// The number of parts of the output.
     pub reducers: usize,
+    /// Whether each part is written in the order of its keys.
     pub sorted: bool,
-    /// For a sorted join: some of its keys, ascending.
+    /// Some keys of a sorted join, ascending. They become the bounds of its buckets.
     pub sampled_keys: Vec<Vec<u8>>,
+    /// For each side, the keys that are so frequent that their rows are to be spread.
     pub hot_keys: [Vec<Vec<u8>>; 2],
     /// The expected number of right keys, if a Bloom filter is to be used.
     pub bloom_keys: Option<u64>,

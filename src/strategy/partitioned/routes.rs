@@ -1,23 +1,26 @@
-//! Which bucket a row goes to. It depends on the input alone, so a retried task routes as
-//! its first attempt did.
+//! Which bucket a row goes to. That depends on the input alone, so a retried task routes as its
+//! first attempt did.
 //!
-//! Every key has a *home* bucket, by its hash and in a sorted join also by its range.
+//! Every key has a *primary bucket*, which its hash decides, and in a sorted join also its range.
 //!
-//! The rows of a hot key are spread: those of the side on
-//! which it is hot go to the *guest* bucket of any one reducer, and those of the other side
-//! are copied to all of them. Each mapper still sends its first such row home, and the copied
-//! side goes there too. So the home alone can tell whether the copied rows have a match.
+//! The rows of a hot key are spread over *skew buckets*. Each row of the side on which the key is
+//! hot goes to the skew bucket of any one reducer, and the rows of the other side are copied to
+//! those of all reducers. Each mapper still sends its first hot row to the primary bucket, and the
+//! copied rows go there too. So the primary bucket alone can tell whether the copied rows have a
+//! match.
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::{Piece, Side};
 use crate::join::{JoinSpec, JoinType};
 
+/// The hash by which keys are routed. Every build and every task computes the same.
 #[inline(always)]
 pub(super) fn hash_of(key: &[u8]) -> u64 {
     xxh3_64(key)
 }
 
+/// Maps `hash` evenly to a number below `buckets`, by its high bits.
 #[inline(always)]
 pub(super) fn bucket_of_hash(hash: u64, buckets: usize) -> usize {
     (((hash >> 32) * buckets as u64) >> 32) as usize
@@ -28,10 +31,13 @@ pub fn bucket_of(key: &[u8], buckets: usize) -> usize {
     bucket_of_hash(hash_of(key), buckets)
 }
 
+/// The buckets of a join, and the rule that assigns rows to them.
 #[derive(Clone, Debug)]
 pub struct Routes {
+    /// The number of reducers. Bucket `b` belongs to reducer `b % reducers`.
     pub reducers: usize,
-    /// A multiple of `reducers`. Behind them come two guest buckets for each reducer.
+    /// The number of primary buckets, a multiple of `reducers`. After them come two skew buckets
+    /// for each reducer, one for each side.
     pub(super) primary_buckets: usize,
     /// The hashes of the hot keys, ascending, with the side on which each is hot.
     pub(super) hot: Vec<(u64, Side)>,
@@ -39,12 +45,13 @@ pub struct Routes {
     pub(super) sorted: bool,
     /// Ascending keys that cut a sorted reducer's rows into ranges, a bucket for each.
     bounds: Vec<Vec<u8>>,
-    /// The start of each, as a number that compares in one step.
+    /// The first bytes of each bound, as a number that compares in one step.
     starts: Vec<u128>,
 }
 
 impl Routes {
-    /// `hot_keys` that the join cannot spread are routed like any other.
+    /// Routes with about `buckets_wanted` primary buckets, or one for each reducer if `sorted`.
+    /// Those `hot_keys` that the join cannot spread are routed like any other.
     pub fn new(
         spec: &JoinSpec,
         reducers: usize,
@@ -62,8 +69,8 @@ impl Routes {
         Self { reducers, primary_buckets, hot, sorted, bounds: Vec::new(), starts: Vec::new() }
     }
 
-    /// Cuts sorted rows into about `homes_wanted` buckets, at some of `keys`, which ascend.
-    /// Those are sorted side by side, and each within a core's cache.
+    /// Divides a sorted join into about `buckets_wanted` buckets, bounded by some of the ascending
+    /// `keys`. The buckets can then be sorted in parallel, and each within a core's cache.
     pub(super) fn with_ranges(mut self, keys: &[Vec<u8>], buckets_wanted: usize) -> Self {
         let step = (keys.len() * self.reducers).div_ceil(buckets_wanted).max(1);
         for key in keys.iter().skip(step).step_by(step).filter(|_| self.sorted) {
@@ -74,7 +81,7 @@ impl Routes {
         self
     }
 
-    /// `hash` is the key's, or for a missing key any number.
+    /// The primary bucket of `key`. `hash` is the key's hash, or any number if the key is missing.
     #[inline(always)]
     pub(super) fn primary_bucket(&self, key: Piece, hash: u64) -> usize {
         if self.bounds.is_empty() {
@@ -88,7 +95,10 @@ impl Routes {
         range * self.reducers + bucket_of_hash(hash, self.reducers)
     }
 
-    /// Copies of left rows would be written again by a filter, and spread right rows hide repeats.
+    /// Whether the rows of a key that is hot on `side` may be spread.
+    ///
+    /// Right rows may not be in a semi or anti join, which would write each copy of a left row, or
+    /// with `--unique`, which would miss the repeats.
     pub fn can_spread(spec: &JoinSpec, side: Side) -> bool {
         side == Side::Left || !(spec.kind.is_filter() || spec.unique)
     }
@@ -98,19 +108,22 @@ impl Routes {
         !kind.keeps_unmatched(Side::Left)
     }
 
+    /// The number of primary and skew buckets.
     pub(super) fn buckets(&self) -> usize {
         self.primary_buckets + 2 * self.reducers
     }
 
+    /// The reducer that joins `bucket`.
     pub(super) fn reducer_of(&self, bucket: usize) -> usize {
         bucket % self.reducers
     }
 
+    /// The bucket of `reducer` for the keys that are hot on `hot_side`.
     pub(super) fn skew_bucket(&self, hot_side: Side, reducer: usize) -> usize {
         self.primary_buckets + hot_side as usize * self.reducers + reducer
     }
 
-    /// The side whose rows in `bucket` are copies, if it is a guest bucket.
+    /// The side whose rows in `bucket` are copies, if it is a skew bucket.
     pub(super) fn copied_side(&self, bucket: usize) -> Option<Side> {
         bucket
             .checked_sub(self.primary_buckets)

@@ -1,4 +1,4 @@
-//! Deals a side's rows into buckets.
+//! Divides a side's rows among the buckets.
 
 use anyhow::{Result, bail};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -10,13 +10,14 @@ use crate::format::text::Block;
 use crate::join::{Batch, BatchDecoder, Context, Count, Counts, Fields, JoinCounters, JoinSpec};
 use crate::source::Source;
 
-/// Large enough that the cost of a record to Hadoop's JVM vanishes.
+/// The usual size of a chunk. It is large enough that the cost of a record to Hadoop's JVM
+/// vanishes.
 const CHUNK_BYTES: usize = 32 << 10;
 
-/// Takes whole excerpts for one bucket of one side.
+/// Takes a chunk of whole pruned rows, with its bucket and its side.
 pub type ChunkSink<'a> = dyn FnMut(usize, Side, &[u8]) -> Result<()> + Send + 'a;
 
-/// The fields of a side's excerpts, ascending.
+/// The fields that a side's pruned rows keep, ascending.
 pub fn pruned_fields(fields: &Fields) -> Vec<usize> {
     let mut kept = [fields.output.concat(), fields.key.clone()].concat();
     kept.sort_unstable();
@@ -36,11 +37,12 @@ pub enum Filter<'a> {
     Test(&'a Bloom),
 }
 
-/// A row's home bucket, or one of these.
+/// The target of a row that goes to no bucket. An ordinary row's target is its primary bucket.
 const DROPPED: u32 = u32::MAX;
-/// With the number of the hot key.
+/// The target of a row with a hot key is this bit and the number of that key.
 const HOT: u32 = 1 << 31;
 
+/// Finds the target of each row of one side.
 pub struct Scatter<'a> {
     side: Side,
     decoder: BatchDecoder,
@@ -49,6 +51,7 @@ pub struct Scatter<'a> {
     keeps_unmatched: bool,
 }
 
+/// A batch with the target of each of its rows.
 #[derive(Default)]
 struct Routed {
     batch: Batch,
@@ -57,6 +60,7 @@ struct Routed {
 }
 
 impl<'a> Scatter<'a> {
+    /// A scatter for `side`, of which the join uses `fields`.
     pub fn new(
         spec: &JoinSpec,
         side: Side,
@@ -70,6 +74,7 @@ impl<'a> Scatter<'a> {
         Self { side, decoder, routes, filter, keeps_unmatched: spec.kind.keeps_unmatched(side) }
     }
 
+    /// Decodes `block`, and finds the targets of its rows.
     fn route(
         &self,
         block: &mut Block,
@@ -120,17 +125,18 @@ impl<'a> Scatter<'a> {
     }
 }
 
-/// A number that depends only on where a row stands in the input.
+/// A hash of where a row stands in the input. It spreads rows evenly, and alike in every run.
 fn position_hash(batch: &Batch, row: usize) -> u64 {
     xxh3_64_with_seed(batch.block.origin.as_bytes(), batch.rows().line(row))
 }
 
-/// One side's rows on their way out. Filling it in the input's order makes every run alike.
+/// Collects one side's rows in a chunk for each bucket. It gets them in the order of the input, so
+/// every run makes the same chunks.
 struct BucketWriter<'a> {
     scatter: &'a Scatter<'a>,
     chunks: Vec<Buffer>,
     chunk_bytes: usize,
-    /// For each hot key, whether a row has gone home.
+    /// For each hot key, whether a row has gone to its primary bucket.
     has_primary_row: Vec<bool>,
     sent_bytes: u64,
 }
@@ -201,7 +207,8 @@ impl BucketWriter<'_> {
     }
 }
 
-/// Reads `source` once, and ships its rows as each of `scatters` says. There are two for a self-join.
+/// Reads `source` once, and sends its rows to the buckets that each of `scatters` finds. A
+/// self-join has two scatters.
 pub fn scatter(
     source: &mut dyn Source,
     scatters: &[Scatter],

@@ -8,23 +8,27 @@ use anyhow::{Context, Result};
 use crate::base::region::Region;
 use crate::base::{Buffer, Side, spill_failed, spill_file};
 
-/// Where a chunk is. Offsets past the memory's are in the file.
+/// Where a chunk is. Offsets past the bytes in memory are in the file.
 #[derive(Clone, Copy)]
 struct Extent {
     start: u64,
     len: usize,
 }
 
+/// The chunks of both sides of a number of buckets.
 pub struct Store {
     memory: Region,
     budget: usize,
+    /// How many bytes of `memory` are in use.
     held: usize,
     file: Option<File>,
     spilled: u64,
+    /// The chunks of each bucket and side, in order.
     extents: Vec<[Vec<Extent>; 2]>,
 }
 
 impl Store {
+    /// An empty store that keeps up to `budget` bytes in memory.
     pub fn new(buckets: usize, budget: usize) -> Result<Self> {
         Ok(Self {
             memory: Region::new(4096)?,
@@ -36,11 +40,13 @@ impl Store {
         })
     }
 
+    /// Removes all chunks, and keeps the memory and the file for reuse.
     pub fn clear(&mut self) {
         (self.held, self.spilled) = (0, 0);
         self.extents.iter_mut().flatten().for_each(Vec::clear);
     }
 
+    /// Appends a chunk to one side of a bucket. Once a chunk has gone to disk, all later ones do.
     pub fn push(&mut self, bucket: usize, side: Side, chunk: &[u8]) -> Result<()> {
         let end = self.held + chunk.len();
         let fits = self.spilled == 0
@@ -62,6 +68,7 @@ impl Store {
         Ok(())
     }
 
+    /// The total size of one side of a bucket.
     pub fn bytes(&self, bucket: usize, side: Side) -> u64 {
         self.extents[bucket][side].iter().map(|extent| extent.len as u64).sum()
     }

@@ -23,20 +23,19 @@ use crate::streaming::Lines;
 use crate::streaming::partitioner::partition_of;
 
 const VERSION: u8 = 1;
-/// A chunk is cut after the row that fills it.
+/// The largest chunk that is accepted. A chunk ends after the row that fills it, which may be long.
 const MAX_CHUNK_BYTES: usize = 2 * MAX_ROW_BYTES;
 
-/// A record's key. Its fields sort in this order: shapes first, and a bucket's right rows
-/// before its left rows.
+/// A record's key. Schema records sort first, and a bucket's right rows before its left rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct ChunkKey {
-    /// `None` for a shape record.
+    /// The bucket, or `None` for a schema record.
     bucket: Option<u32>,
     is_left: bool,
 }
 
 impl ChunkKey {
-    /// Ends in four bytes that make Hadoop's hash pick `reducer`.
+    /// The bytes of the key. The last four are chosen so that Hadoop's hash picks `reducer`.
     fn encode(self, reducer: usize, reducers: usize) -> [u8; 10] {
         let [a, b, c, d] = self.bucket.map_or(0, |bucket| bucket + 1).to_be_bytes();
         let keys = (0u32..).map(|attempt| {
@@ -61,12 +60,13 @@ impl ChunkKey {
     }
 }
 
-/// Both steps get the same buckets from this. Only mappers need the hot keys.
+/// The routes of a job, which give mappers and reducers the same buckets. Only mappers need the hot
+/// keys.
 fn routes(spec: &JoinSpec, reducers: usize, hot_keys: &[Vec<Vec<u8>>; 2]) -> Routes {
     Routes::new(spec, reducers, (64 * reducers).min(4096), hot_keys, spec.sorted)
 }
 
-/// How a mapper deals its rows out.
+/// How a mapper divides its rows among the reducers.
 pub struct BlockOptions<'a> {
     /// The job's number of reducers.
     pub reducers: usize,
@@ -145,7 +145,7 @@ struct Records<R> {
 }
 
 impl<R: Read> Records<R> {
-    /// The label of the next record.
+    /// The key of the next record, or `None` at the end.
     fn peek(&mut self) -> Result<Option<ChunkKey>> {
         let Some(key) = self.stream.peek_sized()? else { return Ok(None) };
         let chunk_key = ChunkKey::parse(key)?;
@@ -162,7 +162,7 @@ impl<R: Read> Records<R> {
         self.stream.take_sized()
     }
 
-    /// Unpacks the next chunk, if it has this label.
+    /// Unpacks the next chunk into `text` if it has this key, and returns whether it has.
     fn take_chunk(&mut self, chunk_key: ChunkKey, text: &mut Buffer) -> Result<bool> {
         if self.peek()? != Some(chunk_key) {
             return Ok(false);
@@ -183,7 +183,7 @@ impl<R: Read> Records<R> {
     }
 }
 
-/// Joins the buckets that `input` brings. Returns `None` if it has nothing at all.
+/// Joins the buckets in `input`. Returns `None` if it is empty.
 pub fn reduce_blocks(
     input: impl Read,
     join_of: &JoinOf,

@@ -25,16 +25,16 @@ pub type Flags = BTreeMap<String, Vec<Vec<u8>>>;
 /// Gives a reducer its join, from the different [`Flags`] that each side's mappers have sent.
 pub type JoinOf<'a> = dyn Fn(&[Vec<Flags>; 2]) -> Result<JoinSpec> + 'a;
 
-/// One mapper's account of one side.
+/// What one mapper tells the reducers about one side.
 #[derive(Clone, Debug)]
 pub struct SchemaRecord {
-    /// The side.
+    /// The side that the mapper has read.
     pub side: Side,
     /// The schema of its input.
     pub schema: Schema,
     /// The mapper's flags. They are empty in a planned job.
     pub flags: Flags,
-    /// The mapper's tagged rows, where one reducer is to get them all.
+    /// The number of rows that the mapper has tagged, if one reducer is to get them all.
     pub rows: Option<u64>,
 }
 
@@ -171,7 +171,7 @@ impl Mappers {
         self.schemas[side].is_some()
     }
 
-    /// Whether no mapper has.
+    /// Whether no mapper of either side has finished.
     pub fn is_empty(&self) -> bool {
         !Side::BOTH.iter().any(|&side| self.has(side))
     }

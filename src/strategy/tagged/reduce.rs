@@ -92,7 +92,7 @@ pub fn reduce(
     Ok(Some((join, Outcome { sides, counts: counters.totals(), keys, table: None })))
 }
 
-/// Reads the schema records at the start. `None` for a task that has no input at all.
+/// Reads the schema records at the start. Returns `None` for a task that has no input at all.
 fn read_records(input: &mut BlockReader, context: &Context) -> Result<Option<Mappers>> {
     let mut mappers = Mappers::default();
     let mut first_row = None;
@@ -137,17 +137,19 @@ fn not_tagged(line: &[u8]) -> Error {
     )
 }
 
-/// A block of tagged rows, with each side's payloads cut into fragments.
+/// A block of tagged rows, with each side's payloads decoded into fragments.
 #[derive(Default)]
 struct TaggedBlock {
     block: Block,
     index: RowIndex,
+    /// The side of each row.
     sides: Vec<Side>,
     payloads: [Block; 2],
     batches: [Batch; 2],
 }
 
 impl TaggedBlock {
+    /// Takes `block`, whose three fields `lines` describes, and decodes its payloads.
     fn split(
         &mut self,
         block: &mut Block,
@@ -205,10 +207,12 @@ impl TaggedBlock {
     }
 }
 
+/// Checks the order of the tagged rows, and joins them key by key.
 struct Reducer<'a> {
     spec: &'a JoinSpec,
     joiner: GroupJoiner<'a>,
     secondary_sort: bool,
+    /// How many rows of each side have arrived.
     rows: [u64; 2],
 }
 

@@ -9,9 +9,11 @@ use super::wire::{SCHEMA_TAG, to_hex_letters};
 use crate::base::printable;
 use crate::streaming::{Comparator, Conf, Partitioner, TaskEnv, check_reducers};
 
+/// How a job partitions and sorts the output of its mappers.
 #[derive(Clone, Debug)]
 pub struct Routing {
     partitioner: Partitioner,
+    /// The number of reducers.
     pub partitions: usize,
     /// Whether a key's right rows reach the reducer before its left rows.
     pub secondary_sort: bool,
@@ -20,11 +22,12 @@ pub struct Routing {
 }
 
 impl Routing {
+    /// The routing of `task`'s job, or that of a pipe outside Hadoop.
     pub fn of(task: Option<TaskEnv>) -> Result<Self> {
         task.map_or(Ok(Self::pipe()), |task| Self::of_job(&task))
     }
 
-    /// One `sort` between the mappers and one reducer.
+    /// The routing of a pipe, which has one `sort` between the mappers and one reducer.
     fn pipe() -> Self {
         Self {
             partitioner: Partitioner::Hash,
@@ -34,7 +37,8 @@ impl Routing {
         }
     }
 
-    /// Fails if the settings would split a key's rows or alter them.
+    /// Reads the routing from a job's settings. Fails if they would split a key's rows or alter
+    /// them.
     pub fn of_job(conf: &dyn Conf) -> Result<Self> {
         let partitions = conf.number("mapreduce.job.reduces").unwrap_or(1).max(1);
         check_reducers(partitions)?;
@@ -108,6 +112,7 @@ impl Routing {
     }
 }
 
+/// The job's partitioner. Fails unless it sends all rows of a key to one reducer.
 fn partitioner(conf: &dyn Conf, key_holds_tag: bool) -> Result<Partitioner> {
     const OPTIONS: &str = "-D mapreduce.partition.keypartitioner.options=-k1,1";
     let partitioner = Partitioner::of(conf)?;
@@ -138,7 +143,8 @@ fn partitioner(conf: &dyn Conf, key_holds_tag: bool) -> Result<Partitioner> {
     Ok(partitioner)
 }
 
-/// Tries the job's comparator on keys as they are tagged.
+/// Whether the job's comparator puts a key's right rows before its left rows. It is tried on some
+/// tagged keys, and this fails if it does not sort them in byte order.
 fn sorts_tags(conf: &dyn Conf, key_holds_tag: bool) -> Result<bool> {
     let comparator = Comparator::of(conf)?;
     let is_less = |a: &str, b: &str| {

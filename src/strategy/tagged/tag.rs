@@ -21,7 +21,7 @@ pub struct Mapper<'a> {
     pub source: &'a mut dyn Source,
     /// The side that they belong to, or both for a self-join.
     pub sides: &'a [Side],
-    /// The join.
+    /// The description of the join.
     pub spec: &'a JoinSpec,
     /// The flags to pass on to the reducers.
     pub flags: &'a Flags,
@@ -71,6 +71,7 @@ pub fn tag(
     Ok(())
 }
 
+/// Writes one side's rows as tagged lines.
 struct Tagger {
     side: Side,
     decoder: BatchDecoder,
@@ -87,7 +88,7 @@ impl Tagger {
         Ok(Self { side, decoder, keeps_unmatched: spec.kind.keeps_unmatched(side) })
     }
 
-    /// Counts the tagged rows as output rows.
+    /// Appends the tagged rows of `block` to `out`, and counts them as output rows.
     fn tag(&self, block: &mut Block, batch: &mut Batch, out: &mut Buffer) -> Result<Counts> {
         let mut counts = self.decoder.decode(block, batch)?;
         let rows = batch.rows();
@@ -99,7 +100,7 @@ impl Tagger {
             if !key.is_empty() {
                 wire::write_hex_letters(key, out);
             } else if self.keeps_unmatched {
-                // Spread over the reducers, and the same way when a task is retried.
+                // A made-up key spreads such rows over the reducers, alike when a task is retried.
                 let spread = xxh3_64_with_seed(&rows.line(row).to_le_bytes(), salt) as u32;
                 out.push(KEYLESS);
                 wire::write_hex_letters(Piece::new(&spread.to_le_bytes()), out);
