@@ -14,7 +14,7 @@
 //! | [`sort`] | The external sort |
 //! | [`mod@format`] | Delimited text, SequenceFiles and MapFiles |
 //! | [`source`] | A table's files as one run of blocks with one schema |
-//! | [`table`] | The hash table |
+//! | [`hash_table`] | The hash table |
 //! | [`join`] | What all strategies share: the join's description, batches, output rows, counters |
 //! | [`strategy`] | The replicated, lookup, merge, partitioned and tagged joins |
 //! | [`hints`] | Closing lines about near misses |
@@ -35,6 +35,7 @@ pub mod dialect;
 pub mod engine;
 pub mod format;
 pub mod fs;
+pub mod hash_table;
 pub mod hints;
 pub mod join;
 pub mod mapfile;
@@ -45,6 +46,5 @@ pub mod sort;
 pub mod source;
 pub mod strategy;
 pub mod streaming;
-pub mod table;
 pub mod task;
 pub mod verify;

@@ -6,8 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use anyhow::{Result, ensure};
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
-use crate::base::{Side, excerpt, shell_word, usage};
-use crate::strategy::tagged::Flags;
+use crate::base::{FlagValues, Side, excerpt, shell_word, usage};
 
 /// A flag as `--help` shows it.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +70,7 @@ impl Flag {
 
 /// The flags that were given, before they are parsed.
 #[derive(Clone, Debug, Default)]
-pub struct Given(pub Flags);
+pub struct Given(pub FlagValues);
 
 impl Given {
     /// What a command line gives of `flags`.

@@ -9,7 +9,7 @@ use super::flags::Flag;
 use super::mapper_flags::joint_flags;
 use super::task;
 use super::task_command::{Instructions, TaskCommand};
-use crate::strategy::tagged::Flags;
+use crate::base::FlagValues;
 use crate::task::{Work, shuffle};
 
 /// Its help and flags.
@@ -57,7 +57,7 @@ fn run() -> Result<()> {
             // Its own mistakes show before any input is read.
             own.join()?;
             task::run(COMMAND.name, resources, None, |context, sink| {
-                let join_of = |mappers: &[Vec<Flags>; 2]| joint_flags(mappers, own)?.join();
+                let join_of = |mappers: &[Vec<FlagValues>; 2]| joint_flags(mappers, own)?.join();
                 shuffle::reduce(&join_of, own.has("secondary-sort"), context, sink)
             })
         }

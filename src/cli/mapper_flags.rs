@@ -7,8 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::flags::{Flag, Given};
 use super::options::shared_flags;
-use crate::base::{Side, excerpt};
-use crate::strategy::tagged::Flags;
+use crate::base::{FlagValues, Side, excerpt};
 
 /// Options that only the reducer acts on, so that any one step may give them.
 const OUTPUT_ONLY: [&str; 5] = ["fill", "glue", "output-delimiter", "no-output-header", "unique"];
@@ -23,20 +22,20 @@ const DEFAULTS: [(&str, &str); 6] = [
 ];
 
 /// Some flags, and who was given them.
-type GivenTo<'a> = (&'a Flags, &'a str);
+type GivenTo<'a> = (&'a FlagValues, &'a str);
 
 fn shared_names() -> Vec<String> {
     shared_flags().iter().flat_map(Flag::stored_names).collect()
 }
 
 /// The flags that a mapper passes on.
-pub fn flags_for_reducer(given: &Given) -> Flags {
+pub fn flags_for_reducer(given: &Given) -> FlagValues {
     let names = shared_names();
     given.0.clone().into_iter().filter(|(name, _)| names.contains(name)).collect()
 }
 
 /// The flags of the whole join, from those of each side's mappers and the reducer's own.
-pub fn joint_flags(mappers: &[Vec<Flags>; 2], reducer: &Given) -> Result<Given> {
+pub fn joint_flags(mappers: &[Vec<FlagValues>; 2], reducer: &Given) -> Result<Given> {
     // A side without a mapper is empty, and takes the other's flags.
     let first = Side::BOTH.map(|side| {
         mappers[side].iter().chain(&mappers[side.other()]).next().unwrap_or(&reducer.0)

@@ -61,7 +61,7 @@ impl Engine for HadoopEngine {
         left.check_files(true, context)?;
         steps.iter_mut().try_for_each(|step| step.right.check_files(true, context))?;
         let places = JobPlaces { output: &staged, bloom: &bloom, reports: Some(&folder) };
-        let job = job(stage, left, steps, options, context.given.memory, &places)?;
+        let job = job(stage, left, steps, options, context.limits.memory, &places)?;
 
         let mut has_failed = false;
         let ran = submit(&self.jar, &job, &local, context.reporter, |event| match event {

@@ -23,7 +23,7 @@ pub struct Context<'a> {
     /// Where counters and status lines go.
     pub reporter: &'a Reporter,
     /// The limits as the user gave them.
-    pub given: Resources,
+    pub limits: Resources,
     /// The number of threads to use.
     pub threads: usize,
     /// The budget in bytes for tables and groups.
@@ -35,14 +35,14 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    /// Takes from the machine or the container what `given` leaves open.
-    pub fn new(task: Option<TaskEnv>, reporter: &'a Reporter, given: Resources) -> Self {
+    /// Takes from the machine or the container what `limits` leaves open.
+    pub fn new(task: Option<TaskEnv>, reporter: &'a Reporter, limits: Resources) -> Self {
         Self {
             task,
             reporter,
-            given,
-            threads: given.threads.unwrap_or_else(|| resources::threads(task)),
-            memory: given.memory.unwrap_or_else(|| resources::memory(task)),
+            limits,
+            threads: limits.threads.unwrap_or_else(|| resources::threads(task)),
+            memory: limits.memory.unwrap_or_else(|| resources::memory(task)),
             block_bytes: BLOCK_BYTES,
             scanner: Scanner::default(),
         }

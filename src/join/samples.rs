@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::counts::Counts;
 use super::fields::Fields;
 use crate::base::Piece;
+use crate::hash_table::HashTable;
 use crate::schema::KeyRules;
-use crate::table::HashTable;
 
 /// Ways to write "no value" that are ordinary keys unless `--null` names them.
 pub const NULL_SPELLINGS: [&str; 11] =

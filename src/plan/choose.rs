@@ -46,7 +46,7 @@ pub fn choose(
     let Step { join, right } = &steps[0];
     let (sides, emitter) = Emitter::resolve(join, [&left.schema, &right.schema], context)?;
     let default = if options.on_hadoop { resources::default_task_memory() } else { context.memory };
-    let budget = context.given.memory.unwrap_or(default);
+    let budget = context.limits.memory.unwrap_or(default);
     let estimator = Estimator { tables: [left, right], sides: &sides, join, options, budget };
     let (merging, partitions) = (estimator.merge_partitioning(), estimator.partition_plan());
     let (costs, build_side) = (estimator.costs(&merging, &partitions), estimator.build_side());

@@ -181,7 +181,7 @@ fn printed_job(
         "on Hadoop these steps take several jobs; plan with --engine hadoop"
     );
     let places = JobPlaces { output, bloom: Path::new(BLOOM_FILE), reports: None };
-    let arguments = job(&stage, left, steps, options, context.given.memory, &places)?.arguments();
+    let arguments = job(&stage, left, steps, options, context.limits.memory, &places)?.arguments();
     let mut command = String::new();
     if stage.plan.partitions().is_some_and(|partitions| partitions.bloom_keys.is_some()) {
         command = format!(

@@ -9,14 +9,12 @@ use super::cost::SPLIT_BYTES;
 use super::physical::PhysicalPlan;
 use super::query::PlanOptions;
 use super::table::{Step, Table};
-use crate::base::{Side, usage};
+use crate::base::{FlagValues, Side, usage};
 use crate::codec::Codec;
 use crate::fs::{Location, split_paths};
 use crate::join::Resources;
 use crate::source::TableFiles;
-use crate::strategy::tagged::Flags;
-use crate::streaming::Conf;
-use crate::streaming::{CacheFile, Job, JobConf, resources};
+use crate::streaming::{CacheFile, Conf, Job, JobConf, resources};
 use crate::task::{ChainStep, MergeTask, ShuffleTask, SideChoice, TaskSpec, Work};
 
 /// Up to here, starting containers takes longer than doing their work in the job's master.
@@ -91,7 +89,7 @@ pub fn job(
                 ship(&Location::Local(places.bloom.into()), BLOOM_LINK, &mut job)?;
             }
             let hot_keys = partitions.hot_keys.clone();
-            let task = ShuffleTask { join, sides, bloom, hot_keys, flags: Flags::new() };
+            let task = ShuffleTask { join, sides, bloom, hot_keys, flags: FlagValues::new() };
             job.reducer = Some(ship_executable("join-reduce", &mut job)?);
             ("join-tag", Work::Shuffle(task.into()), mapped)
         }

@@ -7,12 +7,12 @@ use anyhow::{Result, ensure};
 use super::hash_join;
 use super::hash_join::{BuildSide, Built};
 use crate::base::{Buffer, Piece, Side, lock, ordered};
+use crate::hash_table::{BATCH, HashTable};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinCounters, JoinSpec, JoinType,
     KeySamples, Misses, Outcome, OutputBuffer, Sink,
 };
 use crate::source::Source;
-use crate::table::{BATCH, HashTable};
 
 /// Whether a task that sees only some of the right rows can write its share of the join.
 pub fn is_splittable(kind: JoinType) -> bool {

@@ -12,13 +12,13 @@ use crate::base::memory::LONG_BYTES;
 use crate::base::ordered::Deliver;
 use crate::base::{Buffer, Side, lock, ordered};
 use crate::format::text::Block;
+use crate::hash_table::HashTable;
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Emitter, Fields, JoinCounters, JoinSpec, KeySamples,
     Misses, Outcome, OutputBuffer, Sink,
 };
 use crate::schema::Schema;
 use crate::source::{FileSource, Source, TableFiles};
-use crate::table::HashTable;
 
 /// One join of a chain, before its right side is read.
 pub struct ProbeStep<'a> {
@@ -72,7 +72,7 @@ pub fn run(
     if loaded.iter().any(|step| step.table().is_none()) {
         left.gather(lookup::BLOCKS * context.block_bytes, lookup::BLOCK_ROWS);
         long_bytes += lookup::BLOCKS * context.block_bytes;
-        threads = threads.min(context.given.threads.unwrap_or(lookup::THREADS));
+        threads = threads.min(context.limits.threads.unwrap_or(lookup::THREADS));
     }
     let mut write = |rows: &mut Buffer| sink.write(rows);
     ordered::run_with_long_bytes(

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use crate::base::memory::threads_within;
 use crate::base::{Buffer, Error, OverBudget, Piece, Side, lock, ordered};
+use crate::hash_table::{BATCH, HashTable, InsertError, Keep};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, JoinSpec, JoinType, Misses, OutputBuffer,
 };
 use crate::source::{Source, TableFiles};
-use crate::table::{BATCH, HashTable, InsertError, Keep};
 
 /// A side that is to be held in memory.
 pub struct BuildSide<'a> {
@@ -87,6 +87,8 @@ pub fn build(
 }
 
 /// Probes `table` with a batch of left rows, and writes the output.
+///
+/// A miss finds entry 0, which holds the pad, so an outer join writes it like a match.
 pub fn probe(
     batch: &Batch,
     table: &HashTable,

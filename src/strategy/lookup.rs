@@ -78,7 +78,7 @@ impl Lookup {
             files.path
         );
         let folders: Vec<PathBuf> = data.iter().map(|file| file.parent().path().into()).collect();
-        let memory = context.given.memory.unwrap_or(context.memory.min(MEMORY));
+        let memory = context.limits.memory.unwrap_or(context.memory.min(MEMORY));
         let map = MapFile::open(&folders, spec.index_every, memory as usize)?;
         let name = printable_path(&folders[0]);
         if let Some(option) = unserved(spec, right, map.header.kinds[0]) {

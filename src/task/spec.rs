@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::base::as_text;
-use crate::base::{Side, byte_size};
+use crate::base::{FlagValues, Side, as_text, byte_size};
 use crate::fs::Location;
 use crate::join::{JoinSpec, Resources};
 use crate::strategy::merge::Partitioning;
-use crate::strategy::tagged::Flags;
 
 const VERSION: u64 = 1;
 /// Linux refuses to start a program that has a longer variable in its environment.
@@ -83,7 +81,7 @@ pub struct ShuffleTask {
     pub hot_keys: [Vec<Vec<u8>>; 2],
     /// What a hand-written mapper passes on to the reducers.
     #[serde(skip)]
-    pub flags: Flags,
+    pub flags: FlagValues,
 }
 
 /// How a mapper knows its side.

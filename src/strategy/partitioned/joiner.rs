@@ -9,13 +9,13 @@ use super::scatter::pruned_fields;
 use super::store::Store;
 use crate::base::{Buffer, Piece, Side, lock};
 use crate::format::text::Block;
+use crate::hash_table::{HashTable, InsertError};
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Emitter, Fields, GroupJoiner, JoinCounters,
     JoinSpec, KeySamples, Misses, Outcome, OutputBuffer,
 };
 use crate::sort::{ByteOrder, Sorter};
 use crate::strategy::hash_join;
-use crate::table::{HashTable, InsertError};
 
 /// Puts a bucket's next chunk in the buffer, and returns false after the last.
 pub type Chunks<'a> = dyn FnMut(&mut Buffer) -> Result<bool> + 'a;

@@ -7,7 +7,7 @@ mod route;
 mod tag;
 mod wire;
 
-pub use record::{Flags, JoinOf, Mappers, SchemaRecord, failure_record};
+pub use record::{JoinOf, Mappers, SchemaRecord, failure_record};
 pub use reduce::reduce;
 pub use route::Routing;
 pub use tag::{Mapper, tag};

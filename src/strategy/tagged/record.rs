@@ -1,12 +1,10 @@
 //! Schema records, which the manual calls shape records: what each mapper tells every reducer about
 //! its side and its options. docs/formats.md describes them.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, bail, ensure};
 
 use super::wire::{SCHEMA_TAG, from_hex_letters, to_hex_letters};
-use crate::base::{Side, excerpt, plural};
+use crate::base::{FlagValues, Side, excerpt, plural};
 use crate::dialect::{Delimiter, Dialect};
 use crate::fs::Location;
 use crate::join::{Fields, JoinSpec};
@@ -17,13 +15,8 @@ const FORMAT: &str = "mrjoin-tagged";
 const VERSION: &str = "1";
 const FAILED: &str = "failed";
 
-/// The values of the flags that a hand-written mapper was given, by their names.
-///
-/// They pass through a record unread, so that the reducer's command line need not repeat them.
-pub type Flags = BTreeMap<String, Vec<Vec<u8>>>;
-
-/// Gives a reducer its join, from the different [`Flags`] that each side's mappers have sent.
-pub type JoinOf<'a> = dyn Fn(&[Vec<Flags>; 2]) -> Result<JoinSpec> + 'a;
+/// Gives a reducer its join, from the different [`FlagValues`] that each side's mappers have sent.
+pub type JoinOf<'a> = dyn Fn(&[Vec<FlagValues>; 2]) -> Result<JoinSpec> + 'a;
 
 /// What one mapper tells the reducers about one side.
 #[derive(Clone, Debug)]
@@ -33,7 +26,7 @@ pub struct SchemaRecord {
     /// The schema of its input.
     pub schema: Schema,
     /// The mapper's flags. They are empty in a planned job.
-    pub flags: Flags,
+    pub flags: FlagValues,
     /// The number of rows that the mapper has tagged, if one reducer is to get them all.
     pub rows: Option<u64>,
 }
@@ -96,7 +89,7 @@ impl SchemaRecord {
 
     fn from_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<Self> {
         let mut schema = Schema::new(Dialect::new(Delimiter::Absent, false), 0);
-        let (mut side, mut flags, mut rows) = (None, Flags::new(), None);
+        let (mut side, mut flags, mut rows) = (None, FlagValues::new(), None);
         for word in words {
             let (name, value) = word.split_once('=').unwrap_or((word, ""));
             let mut values: Vec<_> = word
@@ -128,7 +121,7 @@ impl SchemaRecord {
 pub struct Mappers {
     schemas: [Option<Schema>; 2],
     /// Each different set of flags.
-    flags: [Vec<Flags>; 2],
+    flags: [Vec<FlagValues>; 2],
     /// The number of tagged rows, if every mapper has told its own.
     pub rows: [Option<u64>; 2],
 }

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::record::{Flags, SchemaRecord, shipped_fields};
+use super::record::{SchemaRecord, shipped_fields};
 use super::route::Routing;
 use super::wire;
 use super::wire::{KEYLESS, SCHEMA_TAG};
-use crate::base::{Buffer, Piece, Side, ordered};
+use crate::base::{Buffer, FlagValues, Piece, Side, ordered};
 use crate::format::text::Block;
 use crate::join::{
     Batch, BatchDecoder, Context, Count, Counts, Fields, JoinCounters, JoinSpec, Sink,
@@ -24,7 +24,7 @@ pub struct Mapper<'a> {
     /// The description of the join.
     pub spec: &'a JoinSpec,
     /// The flags to pass on to the reducers.
-    pub flags: &'a Flags,
+    pub flags: &'a FlagValues,
 }
 
 /// Tags the mapper's rows, and then sends a schema record to every reducer.

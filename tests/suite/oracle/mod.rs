@@ -7,7 +7,7 @@ mod commands;
 mod late_faults;
 mod table;
 
-use mrjoin::base::{Buffer, Side};
+use mrjoin::base::{Buffer, FlagValues, Side};
 use mrjoin::codec::Codec;
 use mrjoin::dialect::Scanner;
 use mrjoin::format::seqfile::{Compression, Writable};
@@ -18,7 +18,7 @@ use mrjoin::mapfile::{self, Storage};
 use mrjoin::source::{FileSource, TableFiles};
 use mrjoin::strategy::chain::{self, ProbeStep};
 use mrjoin::strategy::merge;
-use mrjoin::strategy::tagged::{Flags, Mapper, Routing, reduce, tag};
+use mrjoin::strategy::tagged::{Mapper, Routing, reduce, tag};
 use mrjoin::streaming::{Conf, Partitioner, Reporter};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -95,9 +95,9 @@ impl<'a> Trial<'a> {
         strategy: impl FnOnce(&Context, &mut dyn Sink) -> anyhow::Result<T>,
     ) -> Vec<u8> {
         let Means { block_bytes, threads, scanner, memory } = self.means;
-        let (reporter, given) = (&self.reporter, Resources::default());
+        let (reporter, limits) = (&self.reporter, Resources::default());
         let context =
-            Context { task: None, reporter, given, threads, memory, block_bytes, scanner };
+            Context { task: None, reporter, limits, threads, memory, block_bytes, scanner };
         let mut output = Collected(Vec::new());
         strategy(&context, &mut output).unwrap();
         output.0
@@ -188,7 +188,7 @@ proptest! {
     fn reduce_side_join(case in case(), means in means(TINY_AND_AMPLE), reducers in 1..5usize, secondary_sort: bool, shuffle: [u8; 32]) {
         let trial = Trial::new(&case, means);
         let routing = Routing::of_job(&Reducers(reducers)).unwrap();
-        let tag = |side| trial.output(|context, sink| tag(Mapper { source: &mut trial.source(side), sides: &[side], spec: &trial.spec, flags: &Flags::new() }, &routing, context, sink));
+        let tag = |side| trial.output(|context, sink| tag(Mapper { source: &mut trial.source(side), sides: &[side], spec: &trial.spec, flags: &FlagValues::new() }, &routing, context, sink));
         let tagged = Side::BOTH.map(tag).concat();
         prop_assert!(!tagged.contains(&b'\r'));
         let field = |line: &[u8], number| line.split(|&byte| byte == b'\t').nth(number).unwrap().to_vec();

@@ -1,8 +1,8 @@
 //! The hash table that holds the build side of a join.
 
 mod entry;
-mod hash_table;
 mod index;
 mod perfect_hash;
+mod table;
 
-pub use hash_table::{BATCH, HashTable, InsertError, Keep};
+pub use table::{BATCH, HashTable, InsertError, Keep};
