@@ -8,7 +8,7 @@
 //! | [`base`] | Buffers, threads, error kinds, clean-up, the text of messages |
 //! | [`codec`] | Compressed streams |
 //! | [`fs`] | Local and Hadoop file systems: listing, reading, and outputs that appear whole |
-//! | [`dialect`] | Delimiters, quotes, and the scanner that finds fields |
+//! | [`dialect`] | Delimiters, quotes, escapes, and the scanner that finds fields |
 //! | [`schema`] | Descriptions of tables, references to fields, and keys |
 //! | [`streaming`] | Hadoop Streaming's jobs, settings, counters, partitioners and comparators |
 //! | [`sort`] | The external sort |

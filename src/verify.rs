@@ -56,6 +56,7 @@ fn read_rows(
         .find_map(|files| files.manifest.as_ref()?.schema())
         .filter(|_| table.delimiter.is_none())
     {
+        table.dialect_name = table.dialect_name.or(Some(written.dialect.name));
         (table.delimiter, table.no_quotes) =
             (Some(written.dialect.delimiter), !written.dialect.quotes);
     }
@@ -64,7 +65,8 @@ fn read_rows(
     let rules = RowRules { scanner: context.scanner, ..RowRules::default() };
     let mut counts = [0; 2];
     for (number, (mut source, reads_lines)) in sources.into_iter().enumerate() {
-        let schema = Schema { width: 1, rest: true, ..source.schema().clone() };
+        let schema =
+            Schema { width: 1, rest: true, is_dialect_detected: false, ..source.schema().clone() };
         let (mut file, mut header) = (None, None);
         let (mut block, mut index) = (Block::default(), RowIndex::default());
         while source.next_block(&mut block)? {

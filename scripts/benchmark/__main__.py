@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from benchmark import baseline, breadth, chart, front, mapfiles, runner, tasks, yarn
+from benchmark import baseline, breadth, chart, dialects, front, mapfiles, runner, tasks, yarn
 from benchmark.jobs import JOBS
 from benchmark.measure import Bench
 
@@ -22,6 +22,7 @@ SECTIONS: dict[str, Callable[[Bench, Sequence[str]], None]] = {
     "start-up": tasks.start_up,
     "partitioned": front.partitioned,
     "auto": front.auto,
+    "dialects": dialects.against_csv,
     "breadth": breadth.ranked,
     "tenfold": front.tenfold,
     "yarn": yarn.against_java,

@@ -88,7 +88,8 @@ pub fn verbs() -> [Verb; 7] {
         ([&ENGINE[..], &RUN].concat(), [join_flags(), vec![INDEX_EVERY]].concat());
     let mut comparing = [table_flags(&[]), resource_flags()].concat();
     comparing.retain(|flag| {
-        ["delimiter", "no-quotes", "skip-rows", "recursive", "memory"].contains(&flag.name)
+        ["dialect", "delimiter", "no-quotes", "skip-rows", "recursive", "memory"]
+            .contains(&flag.name)
     });
     [
         verb(

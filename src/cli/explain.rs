@@ -56,7 +56,12 @@ fn write_table(label: &str, table: &TableExplanation, f: &mut Formatter<'_>) -> 
     writeln!(f, "{label:<6} {}", table.path)?;
     let (size, files, fields) =
         (byte_size(table.bytes), plural(table.files, "file"), plural(table.fields, "field"));
-    writeln!(f, "       {size} in {files}; {fields} (delimiter: {})", table.delimiter)?;
+    let dialect = if table.dialect.is_csv() {
+        String::new()
+    } else {
+        format!("; dialect: {}", table.dialect)
+    };
+    writeln!(f, "       {size} in {files}; {fields} (delimiter: {}{dialect})", table.delimiter)?;
     let about = if table.exact { "" } else { "about " };
     let (rows, keys) = (grouped(table.rows), grouped(table.distinct_keys));
     let order =

@@ -10,7 +10,8 @@ use super::options::shared_flags;
 use crate::base::{FlagValues, Side, excerpt};
 
 /// Options that only the reducer acts on, so that any one step may give them.
-const OUTPUT_ONLY: [&str; 5] = ["fill", "glue", "output-delimiter", "no-output-header", "unique"];
+const OUTPUT_ONLY: [&str; 6] =
+    ["fill", "glue", "output-dialect", "output-delimiter", "no-output-header", "unique"];
 /// Values that mean the same as no flag.
 const DEFAULTS: [(&str, &str); 6] = [
     ("type", "inner"),

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::flags::{Flag, Given, choice, invalid};
 use crate::base::{Side, excerpt, parse_count, parse_size};
-use crate::dialect::{Delimiter, MAX_FIELDS};
+use crate::dialect::{Delimiter, DialectName, MAX_FIELDS};
 use crate::join::{JoinSpec, JoinType, Resources, SideSpec};
 use crate::schema::{FieldRef, KeyRules, Role, parse_list, split_list};
 
@@ -29,7 +29,9 @@ fn set<T>(field: &mut T, value: T) -> Result<()> {
 const SIDE: &[Row<SideSpec>] = &[
     (Flag::value("key", "LIST", "Key fields by number or name; several make a composite key [default: 1]"),
         |side, list| set(&mut side.key, parse_list(list)?)),
-    (Flag::value("delimiter", "BYTE", r"One byte, tab, space, \x01, or whitespace for runs [default: detected]"),
+    (Flag::value("dialect", "NAME", "csv, spark, postgres, mysql or hive: how fields are quoted and escaped [default: detected]"),
+        |side, text| set(&mut side.table.dialect_name, Some(parse_dialect(text)?))),
+    (Flag::value("delimiter", "TEXT", r"Up to 8 bytes, tab, space, \x01, or whitespace for runs [default: detected]"),
         |side, text| set(&mut side.table.delimiter, Some(Delimiter::parse(text)?))),
     (Flag::value("fields", "N", "There are N fields; the last takes the rest of the row"),
         |side, text| set(&mut side.table.fields, Some(parse_count(text, 1, MAX_FIELDS)?))),
@@ -82,11 +84,13 @@ const RESULT: &[Row<JoinSpec>] = &[
         |join, list| set(&mut join.append, Some(if list.is_empty() { Vec::new() } else { parse_list(list)? }))),
     (Flag::value("select", "LIST", "The output's fields in any order, as right.name,left.3"),
         |join, list| parse_select(list, &join.names()).map(|select| join.select = Some(select))),
-    (Flag::value("output-delimiter", "BYTE", "Rewrite all fields with this delimiter [default: the left's]"),
+    (Flag::value("output-dialect", "NAME", "Rewrite all fields in this dialect [default: the left's]"),
+        |join, text| set(&mut join.output_dialect, Some(parse_dialect(text)?))),
+    (Flag::value("output-delimiter", "TEXT", "Rewrite all fields with this delimiter [default: the left's]"),
         |join, text| set(&mut join.output_delimiter, Some(parse_output_delimiter(text)?))),
     (Flag::value("glue", "TEXT", "Written between the left row and the added fields"),
         |join, text| set(&mut join.glue, Some(parse_text(if text == br"\t" { b"\t" } else { text })?))),
-    (Flag::value("fill", "TEXT", r"For the missing side's fields [default: empty; \N with \x01]"),
+    (Flag::value("fill", "TEXT", r"For the missing side's fields [default: the dialect's null, empty or \N]"),
         |join, text| set(&mut join.fill, Some(parse_text(text)?))),
     (Flag::switch("no-output-header", "Write no header row"),
         |join, _| set(&mut join.no_output_header, true)),
@@ -194,6 +198,10 @@ pub(super) fn joins_of(steps: &[Given]) -> Result<Vec<JoinSpec>> {
 /// `base`, with the limits that any of `steps` gives.
 pub(super) fn resources_of(steps: &[Given], mut base: Resources) -> Result<Resources> {
     apply(RESOURCES, "", &Given::for_whole_run(steps, &resource_flags())?, &mut base).map(|()| base)
+}
+
+fn parse_dialect(text: &[u8]) -> Result<DialectName> {
+    choice(text, &DialectName::ALL.map(|name| (name.as_str(), name)))
 }
 
 fn parse_output_delimiter(text: &[u8]) -> Result<Delimiter> {

@@ -1,15 +1,15 @@
 //! Finds every field of a block, 64 bytes at a time.
 //!
-//! Each kind of byte becomes a bit mask, quotes turn into a mask of what they enclose, and
-//! the separators that remain are written out as offsets. Only the comparing and the
-//! writing out differ between processors.
+//! Each kind of byte becomes a bit mask. Backslashes turn into a mask of what they escape, and
+//! quotes into a mask of what they enclose. The separators that remain are written out as offsets.
+//! Only the comparing and the writing out differ between processors.
 
 mod portable;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod x86;
 
-use super::quoting::Dialect;
+use super::syntax::Dialect;
 pub use portable::{MAX_FIELDS, Marks, ScanSummary};
 use portable::{equal_bytes, scan_with, spread_bits};
 

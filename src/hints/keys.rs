@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use bstr::ByteSlice;
 
 use super::text::about_text;
-use crate::base::{Side, plural};
+use crate::base::{Side, plural, shell_word};
 use crate::dialect::{Delimiter, Dialect};
 use crate::format::text::BOM;
 use crate::join::{Count, Counts, Fields, JoinSpec, Misses, NULL_SPELLINGS, Outcome};
@@ -194,8 +194,9 @@ impl<'a> FinishedJoin<'a> {
     fn better_delimiters(&self) -> Option<String> {
         let candidates = |side: Side| {
             let own = self.sides[side].schema.dialect;
-            let others =
-                b"\t,;| :".iter().map(|&byte| Delimiter::Byte(byte)).chain([Delimiter::Whitespace]);
+            // A long delimiter comes before its own bytes, which would give the same first field.
+            let long = [Delimiter::pair(b':', b':'), Delimiter::pair(b'|', b'|')].into_iter();
+            let others = long.chain(b"\t,;| :".map(Delimiter::Byte)).chain([Delimiter::Whitespace]);
             let mut keys: HashSet<Vec<u8>> = self.sample_keys(side, own).into_iter().collect();
             if side == Side::Right {
                 keys.extend(self.right_sample().map(Vec::from));
@@ -205,7 +206,10 @@ impl<'a> FinishedJoin<'a> {
                 self.spec.mentions(side).any(|field| matches!(field, FieldRef::Name(_)));
             let tried = others.filter(|_| !is_confirmed).map(|delimiter| {
                 let keys = self.sample_keys(side, Dialect::new(delimiter, own.quotes));
-                (format!("--{side}-delimiter {delimiter} "), keys.into_iter().collect())
+                (
+                    format!("--{side}-delimiter {} ", shell_word(delimiter.to_string().as_bytes())),
+                    keys.into_iter().collect(),
+                )
             });
             [(String::new(), keys)].into_iter().chain(tried).collect::<Vec<_>>()
         };

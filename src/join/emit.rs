@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 
 use super::context::Context;
 use super::fields::Fields;
@@ -11,7 +11,7 @@ use super::header::output_names;
 use super::kind::JoinType;
 use super::spec::JoinSpec;
 use crate::base::ordered::Deliver;
-use crate::base::{Buffer, Piece, Side};
+use crate::base::{Buffer, Piece, Side, usage};
 use crate::dialect::{Delimiter, Dialect};
 use crate::format::text::Projection;
 use crate::schema::Schema;
@@ -79,6 +79,13 @@ impl Emitter {
     fn new(spec: &JoinSpec, sides: &[Fields; 2], single_line: bool) -> Result<Self> {
         let columns = output_columns(spec, sides);
         let dialect = output_dialect(spec, sides, &columns);
+        ensure!(
+            dialect.name.allows(dialect.delimiter),
+            usage(format!(
+                "the {} dialect cannot be delimited by {}; give another --output-delimiter or --output-dialect",
+                dialect.name, dialect.delimiter
+            ))
+        );
         let runs = field_runs(spec, &columns, dialect);
         let (left, right) = (&sides[Side::Left], &sides[Side::Right]);
         let keeps_right = spec.kind.keeps_unmatched(Side::Right);
@@ -92,6 +99,7 @@ impl Emitter {
         // side without a delimiter, whose one field may hold the right's delimiter.
         let copies_left_row = spec.select.is_none()
             && spec.output_delimiter.is_none()
+            && (spec.output_dialect.is_none() || left.schema.dialect == dialect)
             && (left.schema.dialect == dialect || (runs.len() == 1 && spec.is_last_step));
 
         let projections = Side::BOTH.map(|side| {
@@ -134,11 +142,12 @@ impl Emitter {
         };
 
         if !spec.kind.is_filter() && spec.kind != JoinType::Inner {
-            let default: &[u8] = if dialect.delimiter == Delimiter::HIVE { br"\N" } else { b"" };
-            let fill = spec.fill.as_deref().unwrap_or(default);
-            dialect
-                .write(fill, columns.len() == 1 && fill.is_empty(), &mut emitter.fill)
-                .context("--fill")?;
+            let is_alone = columns.len() == 1;
+            match spec.fill.as_deref().filter(|&fill| fill != dialect.null()) {
+                Some(fill) => dialect.write(fill, is_alone && fill.is_empty(), &mut emitter.fill),
+                None => dialect.write_cell(None, is_alone, &mut emitter.fill),
+            }
+            .context("--fill")?;
         }
         let mut pad = Buffer::default();
         emitter.build_fragment(Side::Right, &mut pad, |_, out| out.put(emitter.fill.piece()));
@@ -171,7 +180,7 @@ impl Emitter {
             let start = row.len();
             for index in 0..run.fields.len() {
                 if index > 0 {
-                    row.push(dialect.delimiter.written());
+                    dialect.delimiter.write(&mut row);
                 }
                 let name = names.as_ref().map_or(&b"-"[..], |names| &names[position]);
                 dialect.write(name, false, &mut row).context("the header")?;
@@ -201,7 +210,7 @@ impl Emitter {
             let opened = (index + 1 < segments.len()).then(|| out.open_segment());
             for (position, &number) in fields.iter().enumerate() {
                 if position > 0 {
-                    out.push(self.schema.dialect.delimiter.written());
+                    self.schema.dialect.delimiter.write(out);
                 }
                 field(number, out);
             }
@@ -314,19 +323,6 @@ impl Emitter {
     }
 }
 
-/// The dialect of `--output-delimiter`, or else that of the first side that has a delimiter.
-fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2], columns: &[(Side, usize)]) -> Dialect {
-    let [left, right] = sides.each_ref().map(|side| side.schema.dialect);
-    match spec.output_delimiter {
-        Some(given) => Dialect::new(given, !spec.sides.iter().all(|side| side.table.no_quotes)),
-        None if left.delimiter != Delimiter::Absent => left,
-        // The left's one field passes as it is, and may hold any other delimiter.
-        None if spec.is_last_step && spec.select.is_none() && columns == [(Side::Left, 0)] => left,
-        None if right.delimiter != Delimiter::Absent => Dialect::new(right.delimiter, left.quotes),
-        None => Dialect::new(Delimiter::TAB, left.quotes),
-    }
-}
-
 /// The side and the field of each output column, in order.
 fn output_columns(spec: &JoinSpec, sides: &[Fields; 2]) -> Vec<(Side, usize)> {
     let order = spec
@@ -349,10 +345,31 @@ fn field_runs(spec: &JoinSpec, columns: &[(Side, usize)], dialect: Dialect) -> V
         let side = chunk[0].0;
         let suffix = match chunks.len() - index {
             1 => vec![b'\n'],
-            _ => glue.take_if(|_| side == Side::Left).unwrap_or(vec![dialect.delimiter.written()]),
+            _ => glue.take_if(|_| side == Side::Left).unwrap_or(dialect.delimiter.bytes().into()),
         };
         let fields = chunk.iter().map(|column| column.1).collect();
         FieldRun { side, fields, is_last: index + 2 >= chunks.len(), suffix }
     };
     chunks.iter().enumerate().map(run).collect()
+}
+
+/// The dialect that the options ask for. By default it is the left's, with the delimiter of the
+/// first side that has one.
+fn output_dialect(spec: &JoinSpec, sides: &[Fields; 2], columns: &[(Side, usize)]) -> Dialect {
+    let [left, right] = sides.each_ref().map(|side| side.schema.dialect);
+    let name = spec.output_dialect.unwrap_or(left.name);
+    let has_quotes =
+        spec.output_dialect.is_some() || !spec.sides.iter().all(|side| side.table.no_quotes);
+    let (delimiter, quotes) = match spec.output_delimiter {
+        Some(given) => (given, has_quotes),
+        None if name != left.name => (name.delimiter(), true),
+        None if left.delimiter != Delimiter::Absent => return left,
+        // The left's one field passes as it is, and may hold any other delimiter.
+        None if spec.is_last_step && spec.select.is_none() && columns == [(Side::Left, 0)] => {
+            return left;
+        }
+        None if right.delimiter != Delimiter::Absent => (right.delimiter, left.quotes),
+        None => (Delimiter::TAB, left.quotes),
+    };
+    Dialect::named(name, delimiter, quotes)
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kind::JoinType;
 use crate::base::{Side, as_text, usage};
-use crate::dialect::Delimiter;
+use crate::dialect::{Delimiter, DialectName};
 use crate::schema::{FieldRef, KeyRules, Schema, TableSpec};
 
 /// The options that describe one side of a join.
@@ -33,6 +33,8 @@ pub struct JoinSpec {
     pub append: Option<Vec<FieldRef>>,
     /// The output's fields, where they are listed.
     pub select: Option<Vec<(Side, FieldRef)>>,
+    /// The output's dialect, where it is not the left's.
+    pub output_dialect: Option<DialectName>,
     /// The output's delimiter, where it is not the left's.
     pub output_delimiter: Option<Delimiter>,
     /// The text between the left row and the added fields, in place of the delimiter.
@@ -72,6 +74,7 @@ impl Default for JoinSpec {
             keys: KeyRules { parts: 1, ..KeyRules::default() },
             append: None,
             select: None,
+            output_dialect: None,
             output_delimiter: None,
             glue: None,
             fill: None,
@@ -114,6 +117,17 @@ impl JoinSpec {
             let by_name = self.mentions(side).any(|field| matches!(field, FieldRef::Name(_)));
             let table = &mut self.sides[side].table;
             table.header |= by_name && table.columns.is_none();
+            // A csv file may have any delimiter, so that is still detected.
+            if let Some(name) = table.dialect_name.filter(|name| !name.is_csv()) {
+                let delimiter = *table.delimiter.get_or_insert(name.delimiter());
+                ensure!(
+                    name.allows(delimiter),
+                    usage(format!(
+                        "the {name} dialect cannot be delimited by {delimiter}; give another {}delimiter",
+                        table.role.flag_prefix()
+                    ))
+                );
+            }
             if let Some((fields, columns)) = table.fields.zip(table.columns.as_ref()) {
                 let flag = table.role.flag_prefix();
                 ensure!(
@@ -146,6 +160,9 @@ impl JoinSpec {
                      use --right-skip-rows."
                 )
             );
+            if !earlier.is_empty() {
+                step.forget_left_dialect()?;
+            }
             step.earlier_steps.clone_from(&earlier);
             earlier.push(step.names());
             step.is_last_step = earlier.len() == count;
@@ -153,6 +170,21 @@ impl JoinSpec {
             step.sorted = sorted && step.is_last_step;
             step.no_output_header = no_output_header;
         }
+        Ok(())
+    }
+
+    /// Drops what `--dialect` says of the left side, which is in the dialect of the step before.
+    fn forget_left_dialect(&mut self) -> Result<()> {
+        let [left, right] = self.sides.each_mut().map(|side| &mut side.table);
+        let Some(name) = left.dialect_name.take() else { return Ok(()) };
+        ensure!(
+            right.dialect_name == Some(name),
+            usage(
+                "after --then, the left side is in the dialect of the step before. Give \
+                 --output-dialect to that step, or use --right-dialect."
+            )
+        );
+        left.delimiter.take_if(|delimiter| !name.is_csv() && *delimiter == name.delimiter());
         Ok(())
     }
 

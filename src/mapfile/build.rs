@@ -8,7 +8,7 @@ use crate::format::seqfile::{Header, Writable};
 use crate::fs::Staging;
 use crate::join::{Batch, BatchDecoder, Context, Count, Counts, Fields, JoinSpec};
 use crate::sort::{ByteOrder, Sorter};
-use crate::source::{FileSource, Source, metadata_for};
+use crate::source::{FileSource, Source, key_of_cell, metadata_for};
 
 /// The most memory that the sort gets. Larger runs are no faster.
 const MAX_MEMORY: u64 = 1 << 30;
@@ -47,8 +47,11 @@ pub fn build(text: Text, storage: Storage, staging: Staging, context: &Context) 
             counts += *more;
             counts[Count::OutputRows] += rows.len() as u64;
             batch.fragments().iter().enumerate().try_for_each(|(row, value)| {
-                let (key, mut scratch) =
-                    (dialect.value(rows.field(row, key_field).bytes()), [0; 8]);
+                let (field, mut scratch) = (rows.field(row, key_field).bytes(), [0; 8]);
+                let key = match dialect.name.is_csv() {
+                    true => dialect.value(field),
+                    false => key_of_cell(dialect.cell(field)),
+                };
                 let content = key_kind.parse(&key, &mut scratch).with_context(|| {
                     format!(
                         "{}: the key {} is no {}. Correct the row, or give another --key-type.",

@@ -13,7 +13,7 @@ use super::physical::Strategy;
 use super::query::PlanOptions;
 use super::table::{Step, Table, Tables};
 use crate::base::Side;
-use crate::dialect::Delimiter;
+use crate::dialect::{Delimiter, DialectName};
 use crate::fs::Location;
 use crate::join::{Context, JoinSpec};
 
@@ -102,6 +102,8 @@ pub struct TableExplanation {
     pub distinct_keys: u64,
     /// Whether those figures are counted, and not estimated.
     pub exact: bool,
+    /// How its fields are quoted and escaped.
+    pub dialect: DialectName,
     /// What separates its fields.
     pub delimiter: Delimiter,
     /// The number of fields in a row.
@@ -237,6 +239,7 @@ fn explain_table(Table { files, schema, sample, .. }: &Table, join: &JoinSpec) -
         rows: sample.rows,
         distinct_keys: sample.distinct_keys,
         exact: sample.is_whole,
+        dialect: schema.dialect.name,
         delimiter: schema.dialect.delimiter,
         fields: schema.width,
         hot_keys: hot

@@ -16,6 +16,10 @@ pub const PART_END: u8 = 0;
 /// The escape for the bytes 0 and 1 inside a part. That byte plus one follows it.
 pub const KEY_ESCAPE: u8 = 1;
 
+/// Stands for the empty string, in the dialects where that is no null and so must match. It sorts
+/// before any text, and no text holds it.
+pub const EMPTY_STRING: &[u8] = b"\0\0\0\0\0\0\0\0\xff''";
+
 /// The options that decide which keys are equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct KeyRules {
@@ -42,16 +46,39 @@ impl KeyRules {
         self.parts > 1 || self.match_nulls
     }
 
-    /// Appends one part of a key. Returns false if its value is missing. Without `ESCAPED`, the
-    /// caller must check that the part needed no escapes.
+    /// Appends one part of a key from `csv` text. Returns false if its value is missing. Without
+    /// `ESCAPED`, the caller must check that the part needed no escapes.
     #[inline(always)]
-    pub fn push_part<const ESCAPED: bool>(&self, mut value: Piece, out: &mut Buffer) -> bool {
-        if self.trim && value.bytes().trim_ascii().len() != value.len() {
-            value = Piece::new(value.bytes().trim_ascii());
-        }
-        let present = !self.is_missing(value.bytes());
+    pub fn push_part<const ESCAPED: bool>(&self, value: Piece, out: &mut Buffer) -> bool {
+        let value = self.trimmed(value);
+        self.push_value::<ESCAPED>((!self.is_missing(value.bytes())).then_some(value), out)
+    }
+
+    /// [`KeyRules::push_part`] for a dialect that keeps nulls apart from all text.
+    #[inline(always)]
+    pub fn push_cell<const ESCAPED: bool>(&self, cell: Option<Piece>, out: &mut Buffer) -> bool {
+        let value = cell
+            .map(|value| self.trimmed(value))
+            .filter(|value| !self.is_declared_null(value.bytes()));
+        // Under `numeric`, the mark of text keeps the empty string apart from a null.
+        let stand_in = |value| {
+            if Piece::is_empty(value) && !self.numeric { Piece::new(EMPTY_STRING) } else { value }
+        };
+        self.push_value::<ESCAPED>(value.map(stand_in), out)
+    }
+
+    #[inline(always)]
+    fn trimmed<'a>(&self, value: Piece<'a>) -> Piece<'a> {
+        let is_padded = self.trim && value.bytes().trim_ascii().len() != value.len();
+        if is_padded { Piece::new(value.bytes().trim_ascii()) } else { value }
+    }
+
+    #[inline(always)]
+    fn push_value<const ESCAPED: bool>(&self, value: Option<Piece>, out: &mut Buffer) -> bool {
         let start = out.len();
-        if present && !(self.numeric && number::encode(value.bytes(), out)) {
+        if let Some(value) = value
+            && !(self.numeric && number::encode(value.bytes(), out))
+        {
             if self.ignore_case { fold_case(value, out) } else { out.put(value) }
         }
         if self.marks_part_ends() {
@@ -60,17 +87,22 @@ impl KeyRules {
             }
             out.push(PART_END);
         }
-        present
+        value.is_some()
     }
 
     /// Whether `value` is empty, `\N` or one of the `nulls`.
     #[inline(always)]
     pub fn is_missing(&self, value: &[u8]) -> bool {
+        matches!(value, b"" | br"\N") || self.is_declared_null(value)
+    }
+
+    #[inline(always)]
+    fn is_declared_null(&self, value: &[u8]) -> bool {
         let spelled = |null: &Vec<u8>| match self.ignore_case {
             true => null.eq_ignore_ascii_case(value),
             false => null == value,
         };
-        matches!(value, b"" | br"\N") || self.nulls.iter().any(spelled)
+        self.nulls.iter().any(spelled)
     }
 
     /// The key of a row whose key fields have these values.
@@ -94,13 +126,16 @@ impl KeyRules {
         };
         match self.numeric {
             true => parts.iter().map(|part| number::decode(part).unwrap_or_default()).collect(),
-            false => parts,
+            false => parts
+                .into_iter()
+                .map(|part| if part == EMPTY_STRING { Vec::new() } else { part })
+                .collect(),
         }
     }
 
     /// The key's values with `separator` between them.
     pub fn text_of<'a>(&self, key: &'a [u8], separator: u8) -> Cow<'a, [u8]> {
-        if self.marks_part_ends() || self.numeric {
+        if self.marks_part_ends() || self.numeric || key == EMPTY_STRING {
             self.values_of(key).join(&separator).into()
         } else {
             key.into()

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::role::Role;
 use super::table::Schema;
 use crate::base::as_text;
-use crate::dialect::{Delimiter, Dialect};
+use crate::dialect::{Delimiter, Dialect, DialectName};
 
 /// The options that describe a table's files. What they leave open is detected.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ use crate::dialect::{Delimiter, Dialect};
 pub struct TableSpec {
     /// The table's part in the command.
     pub role: Role,
+    /// How fields are quoted and escaped.
+    pub dialect_name: Option<DialectName>,
     /// What separates the fields.
     pub delimiter: Option<Delimiter>,
     /// Whether quote characters are ordinary text.
@@ -55,7 +57,12 @@ impl TableSpec {
 
     /// The dialect with this delimiter and the options' quoting.
     pub fn dialect(&self, delimiter: Delimiter) -> Dialect {
-        Dialect::new(delimiter, !self.no_quotes)
+        Dialect::named(self.dialect_name.unwrap_or_default(), delimiter, !self.no_quotes)
+    }
+
+    /// Whether the options name a dialect in which a blank line may be a row.
+    pub fn may_have_blank_rows(&self) -> bool {
+        self.dialect_name.is_some_and(DialectName::has_escapes)
     }
 
     /// Whether nothing is left to be learnt from a file's first rows.
@@ -80,6 +87,7 @@ impl TableSpec {
     /// options say of other files.
     pub fn of_written_rows(&self, schema: Schema) -> Self {
         Self {
+            dialect_name: Some(schema.dialect.name),
             delimiter: Some(schema.dialect.delimiter),
             no_quotes: !schema.dialect.quotes,
             header: false,

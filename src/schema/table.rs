@@ -35,6 +35,12 @@ pub struct Schema {
     /// Whether the first rows decided the delimiter, so that a later row may contradict it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_detected: bool,
+    /// Whether no option names the dialect, so that a row may contradict it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_dialect_detected: bool,
+    /// Whether a CR before a row's LF belongs to the last field, as MySQL writes it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keeps_returns: bool,
     /// Whether the table has no row and no option gives its width, so its fields are not known.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_unknown: bool,
@@ -68,6 +74,8 @@ impl Schema {
             hadoop_tab: false,
             trailing: 0,
             is_detected: false,
+            is_dialect_detected: false,
+            keeps_returns: false,
             is_unknown: false,
             verbatim: false,
             origin: String::new(),

@@ -70,8 +70,13 @@ impl Head {
             let unseen = &reader.ahead()[seen..];
             let is_all = reader.has_ended() || reader.ahead().len() > MAX_ROW_BYTES;
             // The search for a newline is much faster than the look at each byte.
-            match memchr(b'\n', unseen).and_then(|_| RowSample::of_first_row(unseen, table, is_all))
-            {
+            let mut found =
+                memchr(b'\n', unseen).and_then(|_| RowSample::of_first_row(unseen, table, is_all));
+            // A blank line may be a database's empty string, or the end of a value with a newline.
+            let may_be_data = (table.may_have_blank_rows() && !(table.header && seen == 0))
+                || reader.ahead()[..seen].ends_with(b"\\\n");
+            found.iter_mut().for_each(|row_sample| row_sample.blank &= !may_be_data);
+            match found {
                 // A line of tabs is a row of empty fields if tab turns out to be the delimiter.
                 Some(row_sample)
                     if row_sample.blank
@@ -102,7 +107,7 @@ impl Head {
         }
         let has_only_returns = matches!(&samples[..], [only] if only.bare_returns + usize::from(reader.added_newline()) > 1);
         ensure!(
-            !has_only_returns || table.verbatim,
+            !has_only_returns || table.verbatim || table.may_have_blank_rows(),
             "{}: its lines end in CR alone. Convert them to LF: tr '\\r' '\\n'",
             reader.origin()
         );
@@ -112,6 +117,11 @@ impl Head {
     /// The sampled rows, with their line ends.
     pub(super) fn text(&self) -> &[u8] {
         self.copy.as_deref().unwrap_or(&self.reader.ahead()[..self.span])
+    }
+
+    /// Whether the sample is all of the file.
+    pub(super) fn is_whole(&self) -> bool {
+        self.reader.has_ended() && self.span == self.reader.ahead().len()
     }
 
     /// The file's delimiter, and whether each row ends in the tab that Hadoop adds.

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::head::Head;
 use crate::base::plural;
-use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
+use crate::dialect::{Delimiter, Dialect, DialectName, MAX_FIELDS};
+use crate::format::text::RowError;
 use crate::format::text::sniff::{self, SAMPLE_ROWS};
 use crate::schema::{Schema, TableSpec};
 
@@ -38,9 +39,7 @@ pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Sch
         return Ok(schema);
     }
     schema.trailing = trailing_delimiters(&schema, &rows, table);
-    let surplus =
-        |row: &[u8]| (row.len() - dialect.without_trailing(row).len()).min(schema.trailing);
-    let widest = rows.iter().map(|row| width_of(dialect, row) - surplus(row)).max().unwrap_or(0);
+    let widest = widest(&schema, &rows);
     let limit = table.fields.unwrap_or(MAX_FIELDS + 1);
     let header = schema.header().map(|row| dialect.values(row, Some(limit)));
     if let (Some(header), Some(columns)) = (&header, &table.columns) {
@@ -73,6 +72,21 @@ pub fn infer_schema(heads: &[Head], table: &TableSpec, name: &str) -> Result<Sch
     Ok(schema)
 }
 
+/// The most fields in any of `rows`.
+fn widest(schema: &Schema, rows: &[&[u8]]) -> usize {
+    let dialect = schema.dialect;
+    let width = |row: &&[u8]| {
+        width_of(dialect, row) - dialect.trailing_delimiters(row).min(schema.trailing)
+    };
+    // Stray quotes may have merged rows of the usual width. Reading refuses such a row, unless it
+    // has widened the table here.
+    let plain = rows.iter().filter(|row| !row.contains(&b'\n')).map(width).max();
+    let is_merged = |row: &[u8]| {
+        schema.is_dialect_detected && plain.is_some() && dialect.width_of_each_line(row) == plain
+    };
+    rows.iter().filter(|row| !is_merged(row)).map(width).max().unwrap_or(0)
+}
+
 fn width_of(dialect: Dialect, row: &[u8]) -> usize {
     dialect.split_fields(row, Some(MAX_FIELDS + 1)).len()
 }
@@ -88,11 +102,49 @@ fn detect_dialect(heads: &[Head], table: &TableSpec) -> Result<Schema> {
             break;
         }
     }
+    let (mut dialect, hadoop_tab) = (table.dialect(detected.0), detected.1 && !table.verbatim);
+    let is_dialect_detected = table.dialect_name.is_none() && !table.verbatim;
+    // With `--fields`, rows may differ in width, so their widths tell nothing.
+    if is_dialect_detected && table.fields.is_none() && !hadoop_tab {
+        dialect = best_dialect(heads, dialect, table)?;
+    }
     Ok(Schema {
-        hadoop_tab: detected.1 && !table.verbatim,
+        hadoop_tab,
         is_detected: !is_stated,
-        ..Schema::new(table.dialect(detected.0), 1)
+        is_dialect_detected,
+        keeps_returns: dialect.name == DialectName::Mysql && !ends_in_crlf(heads, dialect),
+        ..Schema::new(dialect, 1)
     })
+}
+
+/// `csv` if the samples are well-formed rows of one width in it, or else the dialect in which they are.
+fn best_dialect(heads: &[Head], csv: Dialect, table: &TableSpec) -> Result<Dialect> {
+    let fits = |dialect: &Dialect| {
+        let mut widths =
+            heads.iter().map(|head| dialect.common_width(head.text(), head.is_whole()));
+        widths.next().flatten().is_some_and(|first| widths.all(|width| width == Some(first)))
+    };
+    if !heads.iter().any(|head| head.text().contains(&b'\\')) || fits(&csv) {
+        return Ok(csv);
+    }
+    let values = |dialect: Dialect| {
+        let rows = heads.iter().flat_map(move |head| head.rows(dialect, false));
+        rows.map(move |row| dialect.values(row, None))
+    };
+    let fitting: Vec<_> = csv.alternatives().filter(fits).collect();
+    let Some(&first) = fitting.first() else { return Ok(csv) };
+    if fitting.iter().all(|&other| values(other).eq(values(first))) {
+        return Ok(first);
+    }
+    let candidates = fitting.iter().map(|dialect| dialect.name).collect();
+    Err(RowError::AmbiguousDialect { candidates, role: table.role }
+        .at(heads[0].reader.origin().into()))
+}
+
+/// Whether the samples have several rows, which all end in CRLF.
+fn ends_in_crlf(heads: &[Head], dialect: Dialect) -> bool {
+    let rows: Vec<_> = heads.iter().flat_map(|head| dialect.split_rows(head.text())).collect();
+    rows.len() > 1 && rows.iter().all(|row| row.ends_with(b"\r\n"))
 }
 
 /// The number of delimiters at a row's end that start no field.
@@ -101,11 +153,11 @@ fn detect_dialect(heads: &[Head], table: &TableSpec) -> Result<Schema> {
 /// With `--trailing-delimiter` it is at least 1.
 fn trailing_delimiters(schema: &Schema, rows: &[&[u8]], table: &TableSpec) -> usize {
     let dialect = schema.dialect;
-    if table.verbatim || !matches!(dialect.delimiter, Delimiter::Byte(_)) {
+    if table.verbatim || !matches!(dialect.delimiter, Delimiter::Byte(_) | Delimiter::Bytes(..)) {
         return 0;
     }
     let header = schema.header_row.as_deref().unwrap_or_default();
-    let in_header = header.len() - dialect.without_trailing(header).len();
+    let in_header = dialect.trailing_delimiters(header);
     let filled = |row: &[u8]| width_of(dialect, dialect.without_trailing(row));
     match (table.trailing, &table.columns, table.fields) {
         (true, ..) => in_header.max(1),

@@ -16,5 +16,5 @@ pub use blocks::Source;
 pub use file_source::{FileSource, open_reader};
 pub use manifest::{MANIFEST, Manifest, Prepared, agree_with_manifest, is_part};
 pub use map_folders::local_map_folders;
-pub use records::{RecordRows, RowStream, metadata_for};
+pub use records::{RecordRows, RowStream, key_of_cell, metadata_for};
 pub use table_files::TableFiles;

@@ -1,5 +1,6 @@
 //! A SequenceFile's records as rows: the key is field 1, and the value's fields follow.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, Cursor, Read};
 
@@ -7,15 +8,16 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::head::Head;
 use crate::base::{Buffer, excerpt, parse_count};
-use crate::dialect::{Delimiter, Dialect, MAX_FIELDS};
+use crate::dialect::{Delimiter, Dialect, DialectName, MAX_FIELDS};
 use crate::format::seqfile::{Header, Kinds, Reader, Writable};
 use crate::format::text::sniff::SAMPLE_ROWS;
 use crate::format::text::{BlockReader, RowError};
-use crate::schema::{Schema, TableSpec};
+use crate::schema::{EMPTY_STRING, Schema, TableSpec};
 
-/// The name and value of the first of the metadata entries in which `mrjoin mapfile build` records
-/// the schema of its text.
-const VERSION: (&str, &[u8]) = ("mrjoin.version", b"1");
+/// The first of the metadata entries in which `mrjoin mapfile build` records the schema of its text.
+/// Version 2 adds the dialect, and is written only where that is not `csv`.
+const VERSION: &str = "mrjoin.version";
+const DIALECT: &str = "mrjoin.dialect";
 const DELIMITER: &str = "mrjoin.delimiter";
 const QUOTES: &str = "mrjoin.quotes";
 const FIELDS: &str = "mrjoin.fields";
@@ -24,13 +26,15 @@ const NAMES: &str = "mrjoin.names";
 
 /// The metadata for records made from rows of `schema`, with field `key` taken out as the key.
 pub fn metadata_for(schema: &Schema, key: usize) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+    let name = schema.dialect.name;
     let mut metadata = vec![
-        (VERSION.0, VERSION.1.to_vec()),
+        (VERSION, if name.is_csv() { "1" } else { "2" }.into()),
         (DELIMITER, schema.dialect.delimiter.to_string().into()),
         (QUOTES, schema.dialect.quotes.to_string().into()),
         (FIELDS, schema.width.to_string().into()),
         (REST, (schema.rest && key + 1 < schema.width).to_string().into()),
     ];
+    metadata.extend((!name.is_csv()).then(|| (DIALECT, name.as_str().into())));
     if let Some(mut names) = schema.names.clone() {
         names[..=key].rotate_right(1);
         let mut row = Buffer::default();
@@ -41,6 +45,26 @@ pub fn metadata_for(schema: &Schema, key: usize) -> Result<Vec<(Vec<u8>, Vec<u8>
         metadata.push((NAMES, row.bytes()[..row.len() - 1].to_vec()));
     }
     Ok(metadata.into_iter().map(|(name, value)| (name.into(), value)).collect())
+}
+
+/// Whether `text` is some backslashes and an `N`.
+fn looks_null(text: &[u8]) -> bool {
+    matches!(text, [backslashes @ .., b'\\', b'N'] if backslashes.iter().all(|&byte| byte == b'\\'))
+}
+
+/// The record key for a value or a null, in a dialect other than `csv`. A null is stored as `\N`, and
+/// text that looks like one gets a further backslash.
+pub fn key_of_cell(cell: Option<Cow<'_, [u8]>>) -> Cow<'_, [u8]> {
+    match cell {
+        None => br"\N".into(),
+        Some(text) if looks_null(&text) => [b"\\", &*text].concat().into(),
+        Some(text) => text,
+    }
+}
+
+/// The inverse of [`key_of_cell`].
+fn cell_of_key(key: &[u8]) -> Option<&[u8]> {
+    (key != br"\N").then(|| &key[usize::from(looks_null(key))..])
 }
 
 /// The rules by which a table's SequenceFile records become rows of text.
@@ -63,15 +87,18 @@ impl RecordRows {
     pub fn new(name: &str, header: &Header, sample: &[Vec<u8>], given: &TableSpec) -> Result<Self> {
         let mut table = TableSpec { header: false, skip_rows: 0, ..given.clone() };
         let mut schema = None;
-        if let Some(version) = header.metadata(VERSION.0) {
+        if let Some(version) = header.metadata(VERSION) {
             ensure!(
-                version == VERSION.1,
+                matches!(version, b"1" | b"2"),
                 "{name} was written by a later mrjoin, in version {} of its metadata",
                 excerpt(version)
             );
             let damaged = || format!("{name}: its mrjoin metadata is damaged");
             let stored = Delimiter::parse(header.metadata(DELIMITER).unwrap_or_default())
                 .with_context(damaged)?;
+            let dialect_name =
+                header.metadata(DIALECT).map_or(Some(DialectName::Csv), DialectName::parse);
+            table.dialect_name.get_or_insert(dialect_name.with_context(damaged)?);
             if *table.delimiter.get_or_insert(stored) == stored && table.fields.is_none() {
                 let fields =
                     parse_count(header.metadata(FIELDS).unwrap_or_default(), 1, MAX_FIELDS)
@@ -105,6 +132,16 @@ impl RecordRows {
         Ok(Self { kinds: header.kinds, values, has_value, is_detected, table })
     }
 
+    /// The text key of the records that match the join key `key`, if there can be any.
+    #[inline]
+    pub fn record_key<'a>(&self, key: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+        let text = if key == EMPTY_STRING { b"" } else { key };
+        match self.values.name.is_csv() {
+            true => (!matches!(text, b"" | br"\N")).then_some(text.into()),
+            false => Some(key_of_cell(Some(text.into()))),
+        }
+    }
+
     /// Appends the row for a record to `out`. `text` is scratch space.
     #[inline]
     pub fn write(
@@ -119,16 +156,19 @@ impl RecordRows {
         if has_key {
             text.clear();
             self.kinds[0].display_raw(key, text)?;
-            dialect.write(text, false, out)?;
+            match dialect.name.is_csv() {
+                true => dialect.write(text, false, out)?,
+                false => dialect.write_cell(cell_of_key(text), !self.has_value, out)?,
+            }
         }
         if self.has_value {
             if has_key {
-                out.push(dialect.delimiter.written());
+                dialect.delimiter.write(out);
             }
             text.clear();
             self.kinds[1].display_raw(value, text)?;
             if self.is_detected
-                && !text.contains(&self.values.delimiter.written())
+                && !text.contains(&self.values.delimiter.first())
                 && let Some(found) = self.values.other_delimiter(text, 1, 1)
             {
                 bail!(RowError::other_delimiter(
@@ -141,7 +181,9 @@ impl RecordRows {
             if self.values.delimiter == Delimiter::Absent {
                 dialect.write(&self.values.value(text), false, out)?;
             } else {
-                if memchr::memchr2(b'\n', b'"', text).is_some() && !is_one_row(dialect, text) {
+                let may_run_on =
+                    memchr::memchr2(b'\n', b'"', text).is_some() || text.ends_with(b"\\");
+                if may_run_on && !is_one_row(dialect, text) {
                     bail!(
                         "the value of the key {} has a line break or an open quote, so it is not one row. \
                          Give {}delimiter none to take each value as one field.",

@@ -147,6 +147,7 @@ fn pass_on(
         text: std::mem::take(rows),
         origin: "a block of rows passed on by --then".into(),
         lines_before: 0,
+        ..Block::default()
     };
     join_block(loaded, workers, &mut block, out, deliver)?;
     *rows = block.text;

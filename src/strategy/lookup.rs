@@ -1,6 +1,7 @@
 //! The lookup join: the right side stays in a MapFile, and each block of the left fetches
 //! the rows that it needs, in the order of their keys.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -161,7 +162,7 @@ impl Lookup {
         probes.clear();
         results.clear();
         for key in keys.iter() {
-            probes.push(self.stored_key(key.bytes(), spec, &mut [0; 8]));
+            probes.push(self.stored_key(key.bytes(), spec, &mut [0; 8]).as_deref());
         }
         probes.seal();
 
@@ -218,10 +219,10 @@ impl Lookup {
         key: &'a [u8],
         spec: &JoinSpec,
         scratch: &'a mut [u8; 8],
-    ) -> Option<&'a [u8]> {
+    ) -> Option<Cow<'a, [u8]>> {
         let kind = self.map.header.kinds[0];
         if key.is_empty() || !kind.is_number() {
-            return Some(key).filter(|key| !key.is_empty());
+            return self.rows.as_ref().filter(|_| !key.is_empty())?.record_key(key);
         }
         let text = spec.keys.text_of(key, b',');
         // Without --numeric, `007` is not the stored 7, just as it would not match the text `7`.
@@ -230,7 +231,7 @@ impl Lookup {
         if !is_plain {
             self.met_padded_number.store(true, Relaxed);
         }
-        is_plain.then_some(scratch)
+        is_plain.then_some(Cow::Borrowed(&scratch[..]))
     }
 }
 

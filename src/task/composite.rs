@@ -64,6 +64,10 @@ pub fn join_records(
         false => schemas_of_first_record(&mut input, spec, separator)?,
     }
     .map(|schema| Schema { verbatim: true, ..schema });
+    ensure!(
+        schemas.iter().all(|schema| schema.dialect.name.is_csv()),
+        "CompositeInputFormat knows no escapes, so both sides must be in the csv dialect. {DIRECTLY}"
+    );
     let splitter =
         Splitter { separator, schemas: &schemas, is_outer: expression.is_outer, is_audited };
     let (sides, emitter) = Emitter::resolve(spec, schemas.each_ref(), context)?;

@@ -15,7 +15,7 @@ use mrjoin::source::{FileSource, TableFiles};
 use mrjoin::strategy::chain::{self, ProbeStep};
 use mrjoin::strategy::{merge, partitioned};
 
-const OPTIONS: [(&str, Option<&str>); 18] = [
+const OPTIONS: [(&str, Option<&str>); 24] = [
     ("left-header", None),
     ("right-header", None),
     ("left-no-quotes", None),
@@ -34,6 +34,12 @@ const OPTIONS: [(&str, Option<&str>); 18] = [
     ("left-key", Some("2")),
     ("output-delimiter", Some("tab")),
     ("select", Some("right.2,left.1,right.1")),
+    ("left-dialect", Some("spark")),
+    ("left-dialect", Some("mysql")),
+    ("right-dialect", Some("postgres")),
+    ("left-delimiter", Some("::")),
+    ("output-dialect", Some("hive")),
+    ("output-delimiter", Some("|~|")),
 ];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

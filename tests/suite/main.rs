@@ -2,6 +2,7 @@
 
 mod bad_days;
 mod bad_input;
+mod dialects;
 mod faults;
 mod hints;
 mod join_map;

@@ -14,6 +14,7 @@ fn pages_that_need_no_hadoop() {
         "docs/mapfiles.md",
         "docs/errors.md",
         "docs/text.md",
+        "docs/dialects.md",
     ] {
         let (script, expected) = manual_script(page);
         // The executables are built already, and these tests are running.

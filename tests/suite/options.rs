@@ -9,7 +9,7 @@ fn bad_usage_exits_with_2_and_names_the_option() {
         ("--type outer", "--type `outer`: give inner, left"),
         ("--key 0", "numbered from 1"),
         ("--left-key 1,2", "--right-key"),
-        ("--delimiter ::", "give one byte"),
+        ("--delimiter colon", "give up to 8 bytes"),
         ("--memory lots", "--memory"),
         ("--threads 0", "--threads"),
         ("--select 1", "left.FIELD"),

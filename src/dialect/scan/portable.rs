@@ -1,7 +1,7 @@
 //! The scan loop that all processors share, its results, and its primitives without SIMD.
 
-use crate::dialect::delimiter::Delimiter;
-use crate::dialect::quoting::Dialect;
+use crate::dialect::delimiter::{Delimiter, MAX_DELIMITER_BYTES};
+use crate::dialect::syntax::Dialect;
 
 /// The most fields that a row may have.
 pub const MAX_FIELDS: usize = 100_000;
@@ -34,9 +34,9 @@ pub struct ScanSummary {
     pub rows: usize,
     /// The number of CR bytes, inside quotes or not.
     pub carriage_returns: usize,
-    /// Whether the text has a quote character. Always false in a dialect without quoting.
+    /// Whether some field may need decoding: the text has a quote or a backslash that is special.
     pub quotes: bool,
-    /// Whether a newline lies inside quotes.
+    /// Whether a newline lies inside quotes or is escaped.
     pub quoted_newline: bool,
 }
 
@@ -69,6 +69,51 @@ impl QuoteState {
     }
 }
 
+/// The bytes of a word that a backslash escapes. `carry` is 1 if the word's first byte is escaped,
+/// and is left so for the next word.
+///
+/// In a run of backslashes, every other one escapes. Subtracting the run's bits from a pattern of
+/// alternating bits flips that pattern just in the runs that start at an even place.
+#[inline(always)]
+fn escaped_bytes(backslashes: u64, carry: &mut u64) -> u64 {
+    const ODD: u64 = 0xaaaa_aaaa_aaaa_aaaa;
+    let unescaped = backslashes & !*carry;
+    let escapes_and_ends = ((unescaped << 1 | ODD).wrapping_sub(unescaped)) ^ ODD;
+    let escaped = escapes_and_ends ^ (backslashes | *carry);
+    *carry = (escapes_and_ends & backslashes) >> 63;
+    escaped
+}
+
+/// The state of the search for a delimiter of several bytes.
+#[derive(Default)]
+struct DelimiterSearch {
+    /// For each prefix of the delimiter, 1 if the word before ends in it.
+    prefixes: [u64; MAX_DELIMITER_BYTES],
+    /// The places in this word at which a delimiter would overlap one of the word before.
+    blocked: u64,
+}
+
+impl DelimiterSearch {
+    /// The last byte of each delimiter in a word. `places_of` gives the mask of a byte.
+    #[inline(always)]
+    fn ends(&mut self, delimiter: &[u8], places_of: impl Fn(u8) -> u64) -> u64 {
+        let mut ends = places_of(delimiter[0]);
+        for (carry, &byte) in self.prefixes.iter_mut().zip(&delimiter[1..]) {
+            ends = (ends << 1 | std::mem::replace(carry, ends >> 63)) & places_of(byte);
+        }
+        // The places behind these ends at which another delimiter would overlap.
+        let behind = |ends: u64| {
+            (1..delimiter.len()).fold(0, |bits, shift| bits | u128::from(ends) << shift)
+        };
+        ends &= !self.blocked;
+        while let overlapping @ 1.. = ends & behind(ends) as u64 {
+            ends ^= overlapping & overlapping.wrapping_neg();
+        }
+        self.blocked = (behind(ends) >> WORD) as u64;
+        ends
+    }
+}
+
 /// Sets each bit to the parity of the bits up to and including it.
 #[inline(always)]
 fn prefix_xor(bits: u64) -> u64 {
@@ -84,11 +129,28 @@ pub fn scan_with(
     equal: impl Fn(&[u8; WORD], u8) -> u64,
     spread: impl Fn(u64, u32, &mut [u32; WORD]),
 ) -> ScanSummary {
-    let delimiter = dialect.delimiter.written();
+    // Plain CSV gets a copy of the loop without the work for escapes and long delimiters.
+    if dialect.name.is_csv() && dialect.delimiter.bytes().len() == 1 {
+        scan_words::<false>(text, dialect, marks, equal, spread)
+    } else {
+        scan_words::<true>(text, dialect, marks, equal, spread)
+    }
+}
+
+#[inline(always)]
+fn scan_words<const GENERAL: bool>(
+    text: &[u8],
+    dialect: Dialect,
+    marks: &mut Marks,
+    equal: impl Fn(&[u8; WORD], u8) -> u64,
+    spread: impl Fn(u64, u32, &mut [u32; WORD]),
+) -> ScanSummary {
+    let (delimiter, all_bytes) = (dialect.delimiter.first(), dialect.delimiter.bytes());
+    let (mut search, mut escape_carry) = (DelimiterSearch::default(), 0);
     let runs = dialect.delimiter == Delimiter::Whitespace;
     let (words, remainder) = text.as_chunks::<WORD>();
-    // A filler that is no delimiter, newline or quote.
-    let mut last = [if delimiter == 0 { 1 } else { 0 }; WORD];
+    // A filler that is no part of the delimiter, and no newline or quote.
+    let mut last = [(0..9).find(|byte| !all_bytes.contains(byte)).unwrap_or(0); WORD];
     last[..remainder.len()].copy_from_slice(remainder);
 
     let mut found = ScanSummary::default();
@@ -106,14 +168,31 @@ pub fn scan_with(
             let (count_before, rows_before) = (count, found.rows);
             for word in stretch {
                 let mut newlines = equal(word, b'\n');
-                let mut separators = equal(word, delimiter) | newlines;
+                let mut quotes = if dialect.quotes { equal(word, b'"') } else { 0 };
+                let mut unescaped = u64::MAX;
+                if GENERAL && !dialect.name.is_csv() {
+                    let backslashes = equal(word, b'\\');
+                    let escaped = escaped_bytes(backslashes, &mut escape_carry);
+                    quotes &= !escaped;
+                    if dialect.name.has_escapes() {
+                        found.quotes |= backslashes != 0;
+                        found.quoted_newline |= newlines & escaped != 0;
+                        unescaped = !escaped;
+                        newlines &= unescaped;
+                    }
+                }
+                let mut separators = newlines
+                    | if GENERAL && all_bytes.len() > 1 {
+                        search.ends(all_bytes, |byte| equal(word, byte) & unescaped)
+                    } else {
+                        equal(word, delimiter) & unescaped
+                    };
                 let mut repeats = 0;
                 if runs {
                     separators |= equal(word, b'\t');
                     repeats = (separators << 1 | after_separator) & !newlines;
                     after_separator = separators >> 63;
                 }
-                let quotes = if dialect.quotes { equal(word, b'"') } else { 0 };
                 if quotes | state.inside == 0 {
                     state.may_open = separators >> 63;
                 } else {

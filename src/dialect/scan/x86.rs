@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 
 use super::portable::{Marks, ScanSummary, WORD, scan_with, spread_bits};
-use crate::dialect::quoting::Dialect;
+use crate::dialect::syntax::Dialect;
 
 /// The instruction set to scan with: AVX2, or AVX-512.
 #[derive(Clone, Copy, Debug)]

@@ -4,8 +4,10 @@ use std::io::{ErrorKind, Read};
 use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, anyhow};
-use memchr::{memchr, memchr_iter};
+use bstr::ByteSlice;
+use memchr::{memchr, memchr_iter, memrchr};
 
+use super::error::RowError;
 use crate::base::memory::{LONG_BYTES, expect_long_rows};
 use crate::base::{Buffer, byte_size, excerpt, ordered};
 use crate::dialect::{Delimiter, Dialect};
@@ -30,6 +32,8 @@ pub struct Block {
     pub origin: Arc<str>,
     /// How many of the file's lines come before this block.
     pub lines_before: u64,
+    /// Whether the line before this block would run on into it in the `mysql` dialect.
+    pub follows_escape: bool,
 }
 
 impl Block {
@@ -73,6 +77,8 @@ pub struct BlockReader {
     lines: u64,
     block_bytes: usize,
     added_newline: bool,
+    /// [`Block::follows_escape`] for the next block.
+    follows_escape: bool,
     /// The most rows in a block. It is set only by [`BlockReader::gather`].
     most_rows: Option<usize>,
 }
@@ -89,6 +95,7 @@ impl BlockReader {
             lines: 0,
             block_bytes,
             added_newline: false,
+            follows_escape: false,
             most_rows: None,
         }
     }
@@ -196,7 +203,17 @@ impl BlockReader {
                 return Ok(false);
             }
             if exhausted || text.len() > MAX_ROW_BYTES {
-                return Err(self.endless_row(text.bytes(), schema.dialect));
+                let other =
+                    schema.dialect.other_dialect(text.bytes(), schema.width + schema.trailing);
+                return Err(match other.filter(|_| schema.is_dialect_detected) {
+                    Some(found) => RowError::other_dialect(
+                        text.bytes().lines().next().unwrap_or_default(),
+                        found,
+                        schema,
+                    )
+                    .at(self.place()),
+                    None => self.endless_row(text.bytes(), schema.dialect),
+                });
             }
             let least = next_step(text.len()).min(MAX_ROW_BYTES + 1 - text.len());
             let most = least.max(self.block_bytes);
@@ -230,6 +247,12 @@ impl BlockReader {
             self.ahead.discard_front(std::mem::take(&mut self.start));
         }
         text.truncate(end);
+        let rows = &text.bytes()[..end - 1];
+        let runs_on = rows.ends_with(b"\\")
+            && schema
+                .dialect
+                .continues_in_mysql(&rows[memrchr(b'\n', rows).map_or(0, |at| at + 1)..]);
+        block.follows_escape = std::mem::replace(&mut self.follows_escape, runs_on);
         block.origin.clone_from(&self.origin);
         block.lines_before = self.lines;
         self.lines += lines as u64;
@@ -281,7 +304,7 @@ impl BlockReader {
         let place = |at| {
             format!("{}, line {}", self.origin, self.lines + count_lines(&row[..at]) as u64 + 1)
         };
-        match dialect.quoted_stretches(row, 0).last() {
+        match dialect.quoted_spans(row, 0).last() {
             Some((open, None)) => anyhow!(
                 "{}: the quote that opens {} is not closed {}. Close it, or give --no-quotes if \
                  quotes are ordinary text here. (Under Hadoop, a split may have cut the row at a \
@@ -293,6 +316,13 @@ impl BlockReader {
                 } else {
                     "before the input ends".into()
                 },
+            ),
+            _ if row.len() <= MAX_ROW_BYTES => anyhow!(
+                "{}: the input ends in a backslash, which escapes nothing in the {} dialect. Check \
+                 that the file is whole. (Under Hadoop, a split may have cut the row at an escaped \
+                 newline, which Streaming cannot carry.)",
+                place(row.len() - 1),
+                dialect.name
             ),
             _ => anyhow!(
                 "{}: the row is longer than the limit of {limit}. Check that this is delimited \

@@ -1,8 +1,8 @@
 //! The ways in which rows of delimited text can be ragged or malformed.
 
-use crate::base::{excerpt, plural};
-use crate::dialect::{Delimiter, MAX_FIELDS, SPACED_QUOTE};
-use crate::schema::Role;
+use crate::base::{excerpt, plural, shell_word};
+use crate::dialect::{Delimiter, Dialect, DialectName, MAX_FIELDS, SPACED_QUOTE};
+use crate::schema::{Role, Schema};
 
 /// A fault in a table's rows. It travels in an [`anyhow::Error`], with its place as context.
 ///
@@ -63,6 +63,38 @@ pub(crate) enum RowError {
     )]
     OtherDelimiter { row: String, found: Delimiter, detected: Delimiter, role: Role },
     #[error(
+        "the first rows fit the dialects {}, which read them differently. Name the one that wrote \
+         them, as in {}dialect {}.",
+        candidates.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(" and "),
+        role.flag_prefix(),
+        candidates[0]
+    )]
+    AmbiguousDialect { candidates: Vec<DialectName>, role: Role },
+    #[error(
+        "the row {row} seems to be in the {found} dialect, but the first rows were read as \
+         {detected}. Give {flag}dialect {found}{delimiter}, or {flag}dialect {detected} to read the \
+         row as it stands.",
+        flag = role.flag_prefix()
+    )]
+    OtherDialect {
+        row: String,
+        found: DialectName,
+        detected: DialectName,
+        delimiter: String,
+        role: Role,
+    },
+    #[error(
+        "{row} is either one row with a quoted field, or {lines} rows whose quotes are ordinary \
+         text. Give {flag}no-quotes for the {lines} rows, or {flag}dialect csv for the one.",
+        flag = role.flag_prefix()
+    )]
+    RowOrRows { row: String, lines: usize, role: Role },
+    #[error(
+        "the row holds an escaped newline, and Hadoop Streaming cuts rows at every LF. Join this \
+         file locally, or export it with line breaks written as \\n."
+    )]
+    EscapedNewlineInTaskInput,
+    #[error(
         "the first rows each end in one tab, which Hadoop adds and which is dropped, but this row \
          does not: {row}. If tabs separate the fields, give --delimiter tab; otherwise correct the \
          row."
@@ -94,6 +126,22 @@ impl RowError {
     #[cold]
     pub fn other_delimiter(row: &[u8], found: Delimiter, detected: Delimiter, role: Role) -> Self {
         Self::OtherDelimiter { row: excerpt(row), found, detected, role }
+    }
+
+    /// A [`RowError::OtherDialect`] for `row`.
+    #[cold]
+    pub fn other_dialect(row: &[u8], found: DialectName, schema: &Schema) -> Self {
+        let (Dialect { delimiter, name: detected, .. }, role) = (schema.dialect, schema.role);
+        // The option also sets the delimiter, so the advice must set that back.
+        let delimiter = match found.is_csv() || delimiter == found.delimiter() {
+            true => String::new(),
+            false => format!(
+                " {}delimiter {}",
+                role.flag_prefix(),
+                shell_word(delimiter.to_string().as_bytes())
+            ),
+        };
+        Self::OtherDialect { row: excerpt(row), found, detected, delimiter, role }
     }
 
     /// Attaches the row's file and line.

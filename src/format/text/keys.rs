@@ -21,7 +21,10 @@ impl KeyRules {
     ) -> u64 {
         if !self.marks_part_ends()
             && !self.rewrites_values()
-            && let Some(missing) = self.borrow(rows, fields[0], keys)
+            && let Some(missing) = match dialect.name.is_csv() {
+                true => self.borrow(rows, fields[0], keys),
+                false => self.borrow_cells(rows, fields[0], dialect, keys),
+            }
         {
             return missing;
         }
@@ -65,6 +68,32 @@ impl KeyRules {
         Some(missing)
     }
 
+    /// [`KeyRules::borrow`] for a dialect that keeps nulls apart from all text.
+    fn borrow_cells(
+        &self,
+        rows: &Rows,
+        field: usize,
+        dialect: Dialect,
+        keys: &mut Column,
+    ) -> Option<u64> {
+        if rows.on_whitespace || !self.nulls.is_empty() {
+            return None;
+        }
+        keys.borrowed = true;
+        rows.spans(field, field, &mut keys.spans);
+        let mut missing = 0;
+        for span in &mut keys.spans {
+            match plain_text(*span, rows, dialect) {
+                Some(text) => *span = text,
+                None if span.of(rows.data).bytes() == dialect.null() => {
+                    (span.len, missing) = (0, missing + 1)
+                }
+                None => return None,
+            }
+        }
+        Some(missing)
+    }
+
     /// The general path: encodes each key in the column's own buffer. Returns the number of keys
     /// with a missing part, and the number of end marks written.
     fn build<const ESCAPED: bool>(
@@ -82,6 +111,16 @@ impl KeyRules {
             let mut complete = true;
             for &field in fields {
                 let mut span = rows.field_span(row, field);
+                if !dialect.name.is_csv() {
+                    complete &= match plain_text(span, rows, dialect) {
+                        Some(text) => self.push_cell::<ESCAPED>(Some(text.of(rows.data)), out),
+                        None => {
+                            let cell = dialect.cell(span.of(rows.data).bytes());
+                            self.push_cell::<ESCAPED>(cell.as_deref().map(Piece::new), out)
+                        }
+                    };
+                    continue;
+                }
                 if self.trim {
                     span = trimmed(span, rows.data);
                 }
@@ -131,6 +170,18 @@ fn concatenate(rows: &Rows, fields: &[usize], keys: &mut Column) -> Option<(u64,
     }
     keys.own.advance(end);
     (!any_missing).then_some((0, rows.len() * fields.len()))
+}
+
+/// The value of a field that is not empty and has no escapes, in a dialect other than `csv`.
+#[inline(always)]
+fn plain_text(field: Span, rows: &Rows, dialect: Dialect) -> Option<Span> {
+    let text = match rows.has_quotes() {
+        false => field,
+        true if field.of(rows.data).contains(b'\\') => return None,
+        true if dialect.quotes => inside_quotes(field, rows.data)?,
+        true => field,
+    };
+    (text.len > 0).then_some(text)
 }
 
 /// A field without its quotes, or `None` if that takes more than dropping both ends.

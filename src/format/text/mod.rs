@@ -6,6 +6,7 @@
 
 mod block;
 mod column;
+mod doubts;
 mod error;
 mod keys;
 mod project;

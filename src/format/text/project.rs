@@ -1,7 +1,7 @@
 //! Projection: picks a side's fields and writes them in the output's dialect.
 
 use anyhow::{Context, Result};
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr2, memchr3};
 
 use super::column::{Column, Span};
 use super::error::RowError;
@@ -51,7 +51,8 @@ impl Projection {
     /// Fills `fragments` with one fragment for each row. It points into the block where it can, and
     /// copies or rewrites fields where it must.
     pub fn apply(&self, rows: &Rows, fragments: &mut Column) -> Result<()> {
-        let copies = self.as_written || self.needs_no_rewriting(rows);
+        let may_run_on = rows.may_run_into(self.to.delimiter);
+        let copies = !may_run_on && (self.as_written || self.needs_no_rewriting(rows));
         let merges = copies && (self.as_written || self.from.delimiter == self.to.delimiter);
         let segments: Vec<_> = self.segments.iter().map(|fields| runs(fields, merges)).collect();
         match segments.as_slice() {
@@ -76,7 +77,9 @@ impl Projection {
             // Without quotes, white space cannot hold the empty fields that pad a short row.
             return Self { as_written: false, ..self.clone() }.apply(rows, fragments);
         }
-        if self.single_line && rows.has_line_breaks() {
+        // A line break may also come from an escape.
+        let may_break = rows.has_line_breaks() || (self.from.name.has_escapes() && !copies);
+        if self.single_line && may_break {
             self.refuse_line_breaks(rows)?;
         }
         Ok(())
@@ -87,12 +90,17 @@ impl Projection {
         let picks_rest =
             self.segments.iter().flatten().any(|&field| Some(field) == self.rest_field);
         let on_whitespace = rows.on_whitespace || self.to.delimiter == Delimiter::Whitespace;
-        if on_whitespace || self.quote_empty || rows.has_line_breaks() {
+        // Each dialect has its own null, so any field may have to change.
+        if on_whitespace
+            || self.from.name != self.to.name
+            || self.quote_empty
+            || rows.has_line_breaks()
+        {
             return false;
         }
         let lacks = |byte| memchr(byte, rows.text()).is_none();
         let delimiter_fits = (self.from.delimiter == self.to.delimiter && !picks_rest)
-            || lacks(self.to.delimiter.written());
+            || lacks(self.to.delimiter.first());
         let quotes_fit = (self.keeps_quotes() && !picks_rest) || lacks(b'"');
         delimiter_fits && quotes_fit
     }
@@ -115,14 +123,14 @@ impl Projection {
     ) -> Result<()> {
         fragments.reset(false);
         let out = &mut fragments.own;
-        let delimiter = self.to.delimiter.written();
+        let delimiter = self.to.delimiter;
         for row in 0..rows.len() {
             let start = out.len();
             for (index, runs) in segments.iter().enumerate() {
                 let opened = (index + 1 < segments.len()).then(|| out.open_segment());
                 for (position, &run) in runs.iter().enumerate() {
                     if position > 0 {
-                        out.push(delimiter);
+                        delimiter.write(out);
                     }
                     write_run(row, run, out)?;
                 }
@@ -138,35 +146,54 @@ impl Projection {
         Ok(())
     }
 
-    /// Appends one field in the output's dialect, with the quotes that it needs there.
-    fn rewrite(&self, written: &[u8], field: usize, out: &mut Buffer) -> Result<()> {
-        let quoted = self.from.quoted_part(written).is_some();
-        let unchanged = self.keeps_quotes()
-            && (quoted
-                || (self.from == self.to
-                    && Some(field) != self.rest_field
-                    && written.last().is_some_and(|&byte| byte != b'\r')));
-        if unchanged {
-            out.extend(written);
-            return Ok(());
-        }
-        let value = self.from.value(written);
-        let prefer_quotes =
-            (quoted && value.contains(&b'"')) || (self.quote_empty && self.to.is_blank(&value));
-        self.to.write(&value, prefer_quotes, out)
-    }
-
     fn refuse_line_breaks(&self, rows: &Rows) -> Result<()> {
+        let mut text = Buffer::default();
         for row in 0..rows.len() {
             for &field in self.segments.iter().flatten() {
                 let written = rows.field(row, field).bytes();
-                if memchr2(b'\n', b'\r', written).is_some() {
+                if memchr3(b'\n', b'\r', b'\\', written).is_none() {
+                    continue;
+                }
+                text.clear();
+                match self.from.name == self.to.name && self.from.delimiter == self.to.delimiter {
+                    true => text.extend(written),
+                    false => self.rewrite(written, field, &mut text)?,
+                }
+                if memchr2(b'\n', b'\r', text.bytes()).is_some() {
                     let error = RowError::LineBreakInTaskOutput { field: excerpt(written) };
                     return Err(error.at(rows.place(row)));
                 }
             }
         }
         Ok(())
+    }
+
+    /// Appends one field in the output's dialect, with the quotes that it needs there.
+    fn rewrite(&self, written: &[u8], field: usize, out: &mut Buffer) -> Result<()> {
+        let (from, to) = (self.from, self.to);
+        let quoted = from.quoted_part(written).is_some();
+        // A CR would become part of the line end, and the start of a long delimiter part of the next.
+        let ends_safely = |&last: &u8| match to.delimiter {
+            Delimiter::Bytes(..) if to.delimiter.has(last) => false,
+            _ => last != b'\r' || to.name.has_escapes(),
+        };
+        let unchanged = from.name == to.name
+            && self.keeps_quotes()
+            && (quoted
+                || (from == to
+                    && Some(field) != self.rest_field
+                    && written.last().is_some_and(ends_safely)));
+        if unchanged {
+            out.extend(written);
+            return Ok(());
+        }
+        if !(from.name.is_csv() && to.name.is_csv()) {
+            return to.write_cell(from.cell(written).as_deref(), self.quote_empty, out);
+        }
+        let value = from.value(written);
+        let prefer_quotes =
+            (quoted && value.contains(&b'"')) || (self.quote_empty && to.is_blank(&value));
+        to.write(&value, prefer_quotes, out)
     }
 }
 

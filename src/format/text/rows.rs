@@ -9,9 +9,10 @@ use memchr::memchr;
 
 use super::block::{Block, count_lines};
 use super::column::Span;
+use super::doubts::{check_dialect, check_quoted_newlines};
 use super::error::{RaggedRow, RowError};
 use crate::base::{Piece, excerpt};
-use crate::dialect::{Delimiter, MAX_FIELDS, Marks, ScanSummary, Scanner};
+use crate::dialect::{Delimiter, MAX_FIELDS, Marks, ScanSummary, Scanner, ends_in_escape};
 use crate::schema::Schema;
 
 /// The rules by which a table's rows are accepted, skipped or refused.
@@ -42,6 +43,8 @@ pub struct RowIndex {
     regular: bool,
     count: usize,
     width: usize,
+    /// The length of the delimiter.
+    gap: usize,
     /// Whether runs of whitespace separate the fields.
     on_whitespace: bool,
     quotes: bool,
@@ -63,14 +66,18 @@ impl RowIndex {
                 .chunks_exact(schema.width)
                 .all(|row| text[row[schema.width - 1] as usize - 1] == b'\n');
         self.on_whitespace = schema.dialect.delimiter == Delimiter::Whitespace;
+        self.gap = schema.dialect.delimiter.bytes().len();
         let may_be_blank = (schema.width == 1 && !schema.verbatim) || rules.skip_empty_rows;
         self.regular = uniform
             && scan.carriage_returns == 0
             && !(scan.quoted_newline || schema.hadoop_tab || self.on_whitespace || may_be_blank);
         (self.count, self.width, self.quotes) = (scan.rows, schema.width, scan.quotes);
         (self.short_rows, self.bad_rows, self.line_breaks) = (0, 0, false);
+        if schema.is_dialect_detected && !schema.verbatim {
+            check_dialect(block, schema, marks, scan, uniform)?;
+        }
         if scan.quoted_newline && (rules.cut_at_newlines || !schema.verbatim) {
-            check_quoted_newlines(block, schema, rules)?;
+            check_quoted_newlines(block, schema, rules.cut_at_newlines)?;
         }
         if self.regular { Ok(()) } else { self.normalise(block, schema, rules, scan, uniform) }
     }
@@ -93,6 +100,9 @@ impl RowIndex {
         let checks_every_row = may_be_misdetected
             && schema.dialect.delimiter == Delimiter::Absent
             && Delimiter::DETECTABLE.iter().any(|&byte| memchr(byte, block.text.bytes()).is_some());
+        let (gap, has_escapes) = (self.gap, schema.dialect.name.has_escapes());
+        // Databases write an empty string as nothing, even where it is a row's only field.
+        let has_blank_rows = has_escapes && width == 1;
         self.normalised.clear();
         for _ in 0..scan.rows {
             let text = block.text.bytes();
@@ -107,11 +117,16 @@ impl RowIndex {
             next_line += 1 + if scan.quoted_newline { count_lines(row) } else { 0 };
 
             if !schema.verbatim {
-                if let [before @ .., b'\r'] = row {
+                if let [before @ .., b'\r'] = row
+                    && !(schema.keeps_returns || (has_escapes && ends_in_escape(before)))
+                {
                     row = before;
                     crlf_rows += 1;
                 }
-                if (starts.len() == 1 || self.on_whitespace) && schema.dialect.is_blank(row) {
+                if (starts.len() == 1 || self.on_whitespace)
+                    && !has_blank_rows
+                    && schema.dialect.is_blank(row)
+                {
                     continue;
                 }
                 if schema.hadoop_tab {
@@ -122,7 +137,7 @@ impl RowIndex {
                 let surplus = starts.len().saturating_sub(width);
                 if surplus > 0 && (surplus <= schema.trailing || schema.rest) {
                     let trimmed_len = schema.dialect.without_trailing(row).len();
-                    row = &row[..trimmed_len.max(row.len() - surplus.min(schema.trailing))];
+                    row = &row[..trimmed_len.max(row.len() - surplus.min(schema.trailing) * gap)];
                 }
                 while self.on_whitespace
                     && let [before @ .., b' ' | b'\t'] = row
@@ -134,7 +149,7 @@ impl RowIndex {
                 }
             }
 
-            if rules.skip_empty_rows && row.len() < starts.len() {
+            if rules.skip_empty_rows && row.len() <= (starts.len() - 1) * gap {
                 continue;
             }
             let is_skipped = rules.skip_bad_rows && starts.len() < rules.least_fields;
@@ -155,8 +170,12 @@ impl RowIndex {
                 block.text.extend_from_within(start..end);
                 self.normalised.extend(starts.iter().map(|mark| mark + shift));
                 for _ in starts.len()..width {
-                    block.text.push(schema.dialect.delimiter.written());
+                    schema.dialect.delimiter.write(&mut block.text);
                     self.normalised.push(block.text.len() as u32);
+                    if has_escapes {
+                        block.text.extend(schema.dialect.null());
+                        self.quotes = true;
+                    }
                     if self.on_whitespace && schema.dialect.quotes {
                         block.text.extend(b"\"\"");
                         self.quotes = true;
@@ -189,6 +208,8 @@ impl RowIndex {
             data: block.text.padded(),
             marks,
             stride,
+            last_field: self.width - 1,
+            gap: self.gap as u32,
             on_whitespace: self.on_whitespace,
         }
     }
@@ -231,29 +252,6 @@ fn width_error(text: &[u8], fields: usize, schema: &Schema, rules: &RowRules) ->
     }
 }
 
-/// Refuses a quoted newline that Hadoop has cut, or that two stray quotes have made.
-fn check_quoted_newlines(block: &Block, schema: &Schema, rules: &RowRules) -> Result<()> {
-    let text = block.text.bytes();
-    for (open, close) in schema.dialect.quoted_stretches(text, 0) {
-        let close = close.unwrap_or(text.len() - 1);
-        let Some(newline) = memchr(b'\n', &text[open..close]) else { continue };
-        let place = || block.place(count_lines(&text[..open]));
-        let field = || excerpt(&text[open..open + newline]);
-        if rules.cut_at_newlines {
-            return Err(RowError::NewlineInTaskInput { field: field() }.at(place()));
-        }
-        let ends_field = match text[close + 1..] {
-            [b'\n', ..] | [b'\r', b'\n', ..] | [] => true,
-            [next, ..] => schema.dialect.delimiter.is(next) || (schema.hadoop_tab && next == b'\t'),
-        };
-        if !ends_field {
-            let lines = count_lines(&text[open..close]);
-            return Err(RowError::StrayQuotes { field: field(), lines }.at(place()));
-        }
-    }
-    Ok(())
-}
-
 /// The rows of an indexed block, all of the same width.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
@@ -264,6 +262,9 @@ pub struct Rows<'a> {
     marks: &'a [u32],
     /// The distance in `marks` from one row to the next.
     stride: usize,
+    last_field: usize,
+    /// The length of the delimiter.
+    gap: u32,
     /// Whether runs of whitespace separate the fields. A field's span may then start with some.
     pub(super) on_whitespace: bool,
 }
@@ -280,12 +281,18 @@ impl<'a> Rows<'a> {
         self.len() == 0
     }
 
+    /// The length of what ends `field`: a delimiter, or the newline.
+    #[inline(always)]
+    fn gap_after(&self, field: usize) -> u32 {
+        if field == self.last_field { 1 } else { self.gap }
+    }
+
     /// The span from field `first` to field `last` of a row, delimiters and quotes included.
     #[inline(always)]
     pub(super) fn span(&self, row: usize, first: usize, last: usize) -> Span {
         let base = row * self.stride;
         let start = self.marks[base + first];
-        Span { start, len: self.marks[base + last + 1] - 1 - start }
+        Span { start, len: self.marks[base + last + 1] - self.gap_after(last) - start }
     }
 
     /// Sets `spans` to [`Rows::span`] of every row.
@@ -297,9 +304,9 @@ impl<'a> Rows<'a> {
             self.marks.get(last + 1..).unwrap_or_default(),
         );
         let starts = &starts[..ends.len()];
-        let mut at = 0;
+        let (mut at, gap) = (0, self.gap_after(last));
         for span in spans {
-            *span = Span { start: starts[at], len: ends[at] - 1 - starts[at] };
+            *span = Span { start: starts[at], len: ends[at] - gap - starts[at] };
             at += self.stride;
         }
     }
@@ -325,8 +332,17 @@ impl<'a> Rows<'a> {
 
     /// How many rows hold nothing but delimiters.
     pub fn count_empty(&self) -> u64 {
-        let last = self.index.width - 1;
-        (0..self.len()).filter(|&row| self.span(row, 0, last).len as usize == last).count() as u64
+        let (last, len) = (self.last_field, self.last_field as u32 * self.gap);
+        (0..self.len()).filter(|&row| self.span(row, 0, last).len == len).count() as u64
+    }
+
+    /// Whether a row's last field could be read as the start of `delimiter`, were that put behind it.
+    pub(super) fn may_run_into(&self, delimiter: Delimiter) -> bool {
+        let ends_in_part = |row| {
+            self.field(row, self.last_field).bytes().last().is_some_and(|&byte| delimiter.has(byte))
+        };
+        matches!(delimiter, Delimiter::Bytes(..))
+            && (self.has_short_rows() || (0..self.len()).any(ends_in_part))
     }
 
     /// The block's text, without padding.
@@ -334,7 +350,7 @@ impl<'a> Rows<'a> {
         self.block.text.bytes()
     }
 
-    /// Whether some field may be quoted.
+    /// Whether some field may be quoted or have an escape.
     pub(super) fn has_quotes(&self) -> bool {
         self.index.quotes
     }

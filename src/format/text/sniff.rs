@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::error::RowError;
-use crate::dialect::{Delimiter, closing_quote};
+use crate::dialect::Delimiter;
 use crate::schema::TableSpec;
 
 /// The number of rows from which a table's delimiter and width are detected.
@@ -12,9 +12,11 @@ pub const SAMPLE_ROWS: usize = 100;
 /// The delimiters whose occurrences are counted. Tab must come first.
 const CANDIDATES: [u8; 4] = *b"\t,;|";
 
+const DOUBLE_COLON: Delimiter = Delimiter::pair(b':', b':');
+
 impl TableSpec {
     fn may_separate(&self, byte: u8) -> bool {
-        self.delimiter.map_or(CANDIDATES.contains(&byte), |delimiter| delimiter.is(byte))
+        self.delimiter.map_or(CANDIDATES.contains(&byte), |delimiter| delimiter.has(byte))
     }
 
     /// Whether `--skip-empty-rows` drops this line, under any delimiter that it may have.
@@ -35,6 +37,8 @@ pub struct RowSample {
     pub bare_returns: usize,
     /// How often each of the candidates occurs outside quotes.
     counts: [usize; CANDIDATES.len()],
+    /// How often `::` does.
+    double_colons: usize,
     has_hive_delimiter: bool,
     /// Whether the row's only tab is its last byte.
     ends_in_tab: bool,
@@ -47,22 +51,33 @@ impl RowSample {
     /// Quotes count where they enclose a whole field under some candidate delimiter.
     pub fn of_first_row(text: &[u8], table: &TableSpec, is_complete: bool) -> Option<Self> {
         let separates = |byte: u8| table.may_separate(byte);
-        let quotes = table.plain_dialect().quotes;
+        let dialect = table.plain_dialect();
+        let may_be_colons = table.delimiter.is_none();
         let mut row_sample = Self::default();
         let mut at = 0;
         loop {
             match *text.get(at)? {
                 b'\n' => break,
                 b'\r' => row_sample.bare_returns += usize::from(*text.get(at + 1)? != b'\n'),
-                1 => row_sample.has_hive_delimiter = true,
-                b'"' if quotes
+                b'\\' if dialect.name.has_escapes() => at += 1,
+                b':' if text.get(at + 1) == Some(&b':') => {
+                    row_sample.double_colons += 1;
+                    at += 1;
+                }
+                1 => row_sample.has_hive_delimiter |= dialect.name.is_csv(),
+                b'"' if dialect.quotes
                     && !row_sample.has_hive_delimiter
-                    && (at == 0 || separates(text[at - 1])) =>
+                    && (at == 0
+                        || separates(text[at - 1])
+                        || (may_be_colons && text[..at].ends_with(b"::"))) =>
                 {
-                    match closing_quote(text, at) {
+                    match dialect.closing_quote(text, at) {
                         Some(close) => {
                             let next = *text.get(close + 1)?;
-                            if separates(next) || b"\t\r\n".contains(&next) {
+                            if separates(next)
+                                || (may_be_colons && text[close + 1..].starts_with(b"::"))
+                                || b"\t\r\n".contains(&next)
+                            {
                                 at = close;
                             }
                         }
@@ -89,11 +104,12 @@ impl RowSample {
 /// The delimiter of `rows`, and whether each ends in the tab that Hadoop adds.
 ///
 /// A given delimiter wins, then Hive's, then a tab in every row. After those comes the only
-/// candidate that occurs, or the only one that occurs equally often in every row.
+/// candidate that occurs equally often in every row, then `::` if that does, and then the only
+/// candidate that occurs at all.
 pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)> {
     let all_end_in_tab = !rows.is_empty() && rows.iter().all(|row| row.ends_in_tab);
     if let Some(given) = table.delimiter {
-        return Ok((given, all_end_in_tab && !given.is(b'\t')));
+        return Ok((given, all_end_in_tab && !given.has(b'\t')));
     }
     if rows.iter().any(|row| row.has_hive_delimiter) {
         return Ok((Delimiter::HIVE, all_end_in_tab));
@@ -101,7 +117,10 @@ pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)
     let mut occurring: Vec<usize> = (0..CANDIDATES.len())
         .filter(|&candidate| rows.iter().any(|row| row.counts[candidate] > 0))
         .collect();
-    let hadoop_tab = all_end_in_tab && occurring.len() > 1;
+    // A single `::` is as likely to be part of a name or of an address.
+    let has_even_colons =
+        |row: &RowSample| row.double_colons >= 2 && row.double_colons == rows[0].double_colons;
+    let hadoop_tab = all_end_in_tab && (occurring.len() > 1 || rows.iter().all(has_even_colons));
     if hadoop_tab {
         occurring.retain(|&candidate| candidate != 0);
     } else if !rows.is_empty() && rows.iter().all(|row| row.counts[0] > 0) {
@@ -112,6 +131,9 @@ pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)
             rows.iter().all(|row| row.counts[candidate] == rows[0].counts[candidate])
         })
         .collect();
+    if consistent.is_empty() && !rows.is_empty() && rows.iter().all(has_even_colons) {
+        return Ok((DOUBLE_COLON, hadoop_tab));
+    }
     let delimiter = |candidate: usize| Delimiter::Byte(CANDIDATES[candidate]);
     match (occurring.as_slice(), consistent.as_slice()) {
         ([], _) => Ok((Delimiter::Absent, false)),
@@ -130,5 +152,7 @@ pub fn contradiction(rows: &[RowSample], own: Delimiter, assumed: Delimiter) -> 
         .iter()
         .position(|&candidate| assumed == Delimiter::Byte(candidate))
         .is_some_and(|candidate| rows.iter().all(|row| row.counts[candidate] > 0));
+    let assumed_occurs =
+        assumed_occurs || (assumed == DOUBLE_COLON && rows.iter().all(|row| row.double_colons > 0));
     (own != assumed && own != Delimiter::Absent && !assumed_occurs).then_some(own)
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::wire::{SCHEMA_TAG, from_hex_letters, to_hex_letters};
 use crate::base::{FlagValues, Side, excerpt, plural};
-use crate::dialect::{Delimiter, Dialect};
+use crate::dialect::{Delimiter, Dialect, DialectName};
 use crate::fs::Location;
 use crate::join::{Fields, JoinSpec};
 use crate::schema::{Role, Schema};
@@ -62,6 +62,9 @@ impl SchemaRecord {
             words.push(name.to_owned() + &letters.collect::<String>());
         };
         list("delimiter", &[dialect.delimiter.to_string().into()]);
+        if !dialect.name.is_csv() {
+            list("dialect", &[dialect.name.as_str().into()]);
+        }
         self.schema.names.iter().for_each(|names| list("names", names));
         self.schema.header().into_iter().for_each(|row| list("header", &[row.to_vec()]));
         self.flags.iter().for_each(|(name, values)| list(&format!("--{name}"), values));
@@ -105,6 +108,7 @@ impl SchemaRecord {
                 "rest" => schema.rest = true,
                 "empty" => schema.is_unknown = true,
                 "delimiter" => schema.dialect.delimiter = Delimiter::parse(values.first()?).ok()?,
+                "dialect" => schema.dialect.name = DialectName::parse(values.first()?)?,
                 "names" => schema.names = Some(values),
                 "header" => schema.header_row = values.pop(),
                 _ => drop(flags.insert(name.strip_prefix("--")?.into(), values)),
@@ -144,15 +148,16 @@ impl Mappers {
                 .as_ref()
                 .map_or("no names".into(), |names| excerpt(&names.join(&b',')));
             format!(
-                "{} (delimiter: {}; {names})",
+                "{} (delimiter: {}; {names}) as {}",
                 plural(schema.width, "field"),
-                schema.dialect.delimiter
+                schema.dialect.delimiter,
+                schema.dialect.name
             )
         };
         ensure!(
             schema.is_unknown || known.has_fields_of(&schema),
             "one {side} mapper read {}, and another {}. A side's files must agree; give \
-             --{side}-delimiter and --{side}-columns if they only seem to differ.",
+             --{side}-delimiter and --{side}-columns, or --{side}-dialect, if they only seem to differ.",
             describe(known),
             describe(&schema)
         );

@@ -189,6 +189,11 @@ impl Case {
             let key: Vec<_> = side.key.iter().map(|field| (field + 1).to_string()).collect();
             options.push((format!("{name}-key"), Some(key.join(","))));
             options.push((format!("{name}-delimiter"), Some(delimiter(side.delimiter))));
+            // With these, a short or broken row may be whole in another dialect, which is refused.
+            let text = side.text();
+            if text.contains(&b'\\') || (side.delimiter == b'\t' && text.contains(&b'"')) {
+                options.push((format!("{name}-dialect"), Some("csv".into())));
+            }
             options.push(match side.header {
                 true => (format!("{name}-header"), None),
                 false => (format!("{name}-columns"), Some(side.names().join(","))),

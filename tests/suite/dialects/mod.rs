@@ -1,0 +1,6 @@
+//! Text as Spark, Hive, Postgres and MySQL write it.
+
+mod cases;
+mod exports;
+mod model;
+mod oracle;
