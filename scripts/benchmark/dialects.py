@@ -42,12 +42,16 @@ def against_csv(bench: Bench, only: Sequence[str]) -> None:
                 (conversion(job.left, "csv", form), left),
                 (conversion(job.right, "csv", form), right),
                 (command, joined),
-                (conversion(joined, form, "postgres"), str(bench.output)),
+                (conversion(joined, form, "csv"), str(bench.output)),
             ]:
-                subprocess.run(f"{step} > {shlex.quote(path)}", shell=True, check=True, capture_output=True)
+                subprocess.run(
+                    f"{step} > {shlex.quote(path)}", shell=True, check=True, capture_output=True
+                )
             digests.add(bench.digest())
             contenders.append(bench.to_output(form, command, compared=False))
         if len(digests) > 1:
             raise SystemExit(f"the dialects give different rows for {name}")
         walls = [timing.wall for timing in bench.race(contenders).values()]
-        report.row(name, f"{report.seconds(walls[0])} s", *(f"{wall / walls[0]:.2f}" for wall in walls[1:]))
+        report.row(
+            name, f"{report.seconds(walls[0])} s", *(f"{wall / walls[0]:.2f}" for wall in walls[1:])
+        )

@@ -245,7 +245,7 @@ impl Buffer {
         self.len += piece.len;
     }
 
-    /// Appends a line for each pair of pieces, with `between` in the middle.
+    /// Appends a line for each pair of pieces, with the first `gap` bytes of `between` in the middle.
     ///
     /// It stops at the first pair that fixed-size moves into the existing slack cannot handle, and
     /// returns that pair unwritten.
@@ -253,17 +253,17 @@ impl Buffer {
     pub fn put_short_lines<'a>(
         &mut self,
         pairs: &mut impl Iterator<Item = (Piece<'a>, Piece<'a>)>,
-        between: Option<u8>,
+        (between, gap): ([u8; 8], usize),
     ) -> Option<(Piece<'a>, Piece<'a>)> {
         const MOVE: usize = Buffer::MOVE;
-        let (gap, between) = (usize::from(between.is_some()), between.unwrap_or(0));
+        let gap = gap.min(between.len());
         let capacity = self.store.len();
         let mut room = &mut self.store[self.len..];
         let stopped = loop {
             let Some((first, second)) = pairs.next() else { break None };
             let (true, Some(to), Some(first_bytes), Some(second_bytes)) = (
                 first.len <= 2 * MOVE && second.len <= MOVE,
-                room.first_chunk_mut::<{ 3 * MOVE + 2 }>(),
+                room.first_chunk_mut::<{ 3 * MOVE + 9 }>(),
                 first.onward.first_chunk::<{ 2 * MOVE }>(),
                 second.onward.first_chunk::<MOVE>(),
             ) else {
@@ -273,7 +273,7 @@ impl Buffer {
             if first.len > MOVE {
                 to[MOVE..2 * MOVE].copy_from_slice(&first_bytes[MOVE..]);
             }
-            to[first.len] = between;
+            to[first.len..][..between.len()].copy_from_slice(&between);
             let to = &mut to[first.len + gap..];
             to[..MOVE / 2].copy_from_slice(&second_bytes[..MOVE / 2]);
             if second.len > MOVE / 2 {

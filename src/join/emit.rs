@@ -48,9 +48,9 @@ pub struct Emitter {
     pub schema: Schema,
     /// The parts of an output row, in order.
     runs: Vec<FieldRun>,
-    /// Set if a row is just the left fragment, at most one byte, and the right fragment. It holds
-    /// that byte, and enables the fast path.
-    simple_separator: Option<Option<u8>>,
+    /// Set if a row is just the left fragment, at most eight bytes, and the right fragment. It holds
+    /// those bytes and their number, and enables the fast path.
+    simple_separator: Option<([u8; 8], usize)>,
     /// The left key fields that show the key of an unmatched right row. A right fragment starts
     /// with one extra segment for each of them, which holds the corresponding right key field.
     left_key: Vec<usize>,
@@ -121,9 +121,10 @@ impl Emitter {
             }
         });
         let simple_separator = match runs.as_slice() {
-            [only] if only.side == Side::Left => Some(None),
-            [first, _] if first.side == Side::Left && first.suffix.len() <= 1 => {
-                Some(first.suffix.first().copied())
+            [only] if only.side == Side::Left => Some(([0; 8], 0)),
+            [first, _] if first.side == Side::Left && first.suffix.len() <= 8 => {
+                let byte = |at| first.suffix.get(at).copied().unwrap_or(0);
+                Some((std::array::from_fn(byte), first.suffix.len()))
             }
             _ => None,
         };

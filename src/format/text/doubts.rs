@@ -1,8 +1,8 @@
 //! Refuses rows that could be read, but whose reading is in doubt.
 
 use anyhow::Result;
-use bstr::ByteSlice;
-use memchr::{memchr, memchr_iter, memmem};
+
+use memchr::{memchr, memchr_iter};
 
 use super::block::{Block, count_lines};
 use super::error::RowError;
@@ -22,7 +22,7 @@ pub(super) fn check_dialect(
 ) -> Result<()> {
     let (text, dialect) = (block.text.bytes(), schema.dialect);
     let may_differ = (!uniform && (block.follows_escape || dialect.may_differ_on(text)))
-        || (scan.quotes && dialect.quotes && memmem::find(text, b"\\\"").is_some());
+        || (scan.quotes && dialect.quotes && has_backslash_before_quote(text));
     let may_be_several = scan.quoted_newline && dialect.delimiter == Delimiter::TAB;
     if !(may_differ || may_be_several) {
         return Ok(());
@@ -52,7 +52,7 @@ pub(super) fn check_dialect(
             || before.map_or(block.follows_escape, |before| dialect.continues_in_mysql(before));
         let found = if is_ragged && (dialect.continues_in_mysql(line) || is_continued()) {
             Some(DialectName::Mysql)
-        } else if may_differ && (is_ragged || row.contains_str("\\\"")) {
+        } else if may_differ && (is_ragged || has_backslash_before_quote(row)) {
             other_dialect(&text[start..], row, is_ragged, schema)
         } else {
             None
@@ -63,6 +63,10 @@ pub(super) fn check_dialect(
         (start, fields, before) = (end, 0, Some(line));
     }
     Ok(())
+}
+
+fn has_backslash_before_quote(text: &[u8]) -> bool {
+    memchr_iter(b'\\', text).any(|at| text.get(at + 1) == Some(&b'"'))
 }
 
 /// The dialect in which `row`, with which `text` starts, is whole, if it is not so in the schema's.
