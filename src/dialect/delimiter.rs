@@ -123,11 +123,20 @@ impl Delimiter {
     /// Whether `text`, which lies outside quotes, ends in the delimiter.
     #[inline]
     pub fn ends(self, text: &[u8]) -> bool {
-        let Self::Bytes(..) = self else { return text.last().is_some_and(|&byte| self.has(byte)) };
-        // Occurrences may overlap, so they are counted from a byte that belongs to none.
+        let is_long = matches!(self, Self::Bytes(..));
+        text.last().is_some_and(|&byte| self.has(byte)) && (!is_long || self.len_at_end(text) > 0)
+    }
+
+    /// How many bytes at the end of `text` are delimiters.
+    pub fn len_at_end(self, text: &[u8]) -> usize {
         let run = &text[text.iter().rposition(|&byte| !self.has(byte)).map_or(0, |at| at + 1)..];
-        let last = memchr::memmem::find_iter(run, self.bytes()).last();
-        last.is_some_and(|at| at + self.bytes().len() == run.len())
+        let Self::Bytes(..) = self else { return run.len() };
+        // Occurrences may overlap, so they are counted from a byte that belongs to none.
+        let (mut start, mut end) = (0, 0);
+        for at in memchr::memmem::find_iter(run, self.bytes()) {
+            (start, end) = (if at == end { start } else { at }, at + self.bytes().len());
+        }
+        if end == run.len() { end - start } else { 0 }
     }
 
     /// Whether a field of just these bytes would be cut short by the delimiter that follows it.

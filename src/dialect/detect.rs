@@ -80,8 +80,8 @@ impl Dialect {
         if self.delimiter != Delimiter::TAB || !self.quotes || !row.contains(&b'\n') {
             return None;
         }
-        let mut tabs =
-            row.split(|&byte| byte == b'\n').map(|line| memchr_iter(b'\t', line).count());
+        let lines = row.split(|&byte| byte == b'\n').filter(|line| !self.is_blank(line));
+        let mut tabs = lines.map(|line| memchr_iter(b'\t', line).count());
         let first = tabs.next()?;
         (first > 0 && tabs.all(|count| count == first)).then_some(first + 1)
     }

@@ -33,15 +33,11 @@ impl Dialect {
     }
 
     /// `row` without the delimiters at its end.
-    pub fn without_trailing(self, mut row: &[u8]) -> &[u8] {
-        while self.delimiter.ends(row) {
-            let before = &row[..row.len() - self.delimiter.bytes().len()];
-            if self.name.has_escapes() && ends_in_escape(before) {
-                break;
-            }
-            row = before;
-        }
-        row
+    pub fn without_trailing(self, row: &[u8]) -> &[u8] {
+        let before = &row[..row.len() - self.delimiter.len_at_end(row)];
+        let is_escaped =
+            before.len() < row.len() && self.name.has_escapes() && ends_in_escape(before);
+        if is_escaped { &row[..before.len() + self.delimiter.bytes().len()] } else { before }
     }
 
     /// The number of delimiters at the end of `row`.

@@ -133,6 +133,12 @@ fn best_dialect(heads: &[Head], csv: Dialect, table: &TableSpec) -> Result<Diale
     };
     let fitting: Vec<_> = csv.alternatives().filter(fits).collect();
     let Some(&first) = fitting.first() else { return Ok(csv) };
+    // If stray quotes alone keep `csv` from fitting, the backslashes may be those of Windows paths.
+    let plain = Dialect::new(csv.delimiter, false);
+    if first.name.has_escapes() && fits(&plain) && values(plain).ne(values(first)) {
+        let error = RowError::EscapesOrText { dialect: first.name, role: table.role };
+        return Err(error.at(heads[0].reader.origin().into()));
+    }
     if fitting.iter().all(|&other| values(other).eq(values(first))) {
         return Ok(first);
     }
@@ -143,8 +149,14 @@ fn best_dialect(heads: &[Head], csv: Dialect, table: &TableSpec) -> Result<Diale
 
 /// Whether the samples have several rows, which all end in CRLF.
 fn ends_in_crlf(heads: &[Head], dialect: Dialect) -> bool {
-    let rows: Vec<_> = heads.iter().flat_map(|head| dialect.split_rows(head.text())).collect();
-    rows.len() > 1 && rows.iter().all(|row| row.ends_with(b"\r\n"))
+    let mut ends = Vec::new();
+    for head in heads {
+        let mut rows = dialect.split_rows(head.text());
+        // A last row without a line end shows nothing.
+        rows.pop_if(|_| head.is_whole() && head.reader.added_newline());
+        ends.extend(rows.iter().map(|row| row.ends_with(b"\r\n")));
+    }
+    heads.iter().map(Head::len).sum::<usize>() > 1 && !ends.is_empty() && !ends.contains(&false)
 }
 
 /// The number of delimiters at a row's end that start no field.

@@ -126,3 +126,14 @@ fn an_output_is_replaced_only_on_request_and_only_if_a_job_made_it() {
         .gives("1 / 1 / .script / L / R / mine / mine/notes / out / out/_SUCCESS / out/_mrjoin.json / out/part-00000")
         .says(&["Give --overwrite", "not the output of a job"]);
 }
+
+#[test]
+fn exports_in_two_dialects_keep_their_escapes_and_empty_keys() {
+    let sandbox = Sandbox::with(
+        "a\\tb\tline\\nbreak\\\\ / \tempty / \\N\tnull / say \"x\"\t\\r",
+        concat!("a\tb", r#","q\"," / "",e / ,n / "say \"x\"",\N"#),
+    );
+    let options = "--left-dialect postgres --right-dialect spark --type full";
+    let run = format!("mrjoin run $D/L $D/R --engine hadoop {options} --output $D/out");
+    agrees(&sandbox, &run, options);
+}

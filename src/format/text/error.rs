@@ -71,9 +71,16 @@ pub(crate) enum RowError {
     )]
     AmbiguousDialect { candidates: Vec<DialectName>, role: Role },
     #[error(
+        "the first rows have quotes that are ordinary text, and backslashes that may be escapes. \
+         Give {flag}dialect {dialect} if they are, or {flag}no-quotes if they are text too.",
+        flag = role.flag_prefix()
+    )]
+    EscapesOrText { dialect: DialectName, role: Role },
+    #[error(
         "the row {row} seems to be in the {found} dialect, but the first rows were read as \
          {detected}. Give {flag}dialect {found}{delimiter}, or {flag}dialect {detected} to read the \
-         row as it stands.",
+         row as it stands.{}",
+        if found.has_escapes() && row.contains('"') { format!(" If backslashes and quotes are both ordinary text, give {}no-quotes.", role.flag_prefix()) } else { String::new() },
         flag = role.flag_prefix()
     )]
     OtherDialect {

@@ -111,6 +111,10 @@ impl KeyRules {
             let mut complete = true;
             for &field in fields {
                 let mut span = rows.field_span(row, field);
+                // Spaces may stand around the quotes. In other dialects they may be escaped.
+                if self.trim && !dialect.name.has_escapes() {
+                    span = trimmed(span, rows.data);
+                }
                 if !dialect.name.is_csv() {
                     complete &= match plain_text(span, rows, dialect) {
                         Some(text) => self.push_cell::<ESCAPED>(Some(text.of(rows.data)), out),
@@ -121,9 +125,7 @@ impl KeyRules {
                     };
                     continue;
                 }
-                if self.trim {
-                    span = trimmed(span, rows.data);
-                }
+
                 let plain =
                     if rows.has_quotes() { inside_quotes(span, rows.data) } else { Some(span) };
                 complete &= match plain {

@@ -1,6 +1,6 @@
 //! Detects the delimiter from a file's first rows.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::error::RowError;
 use crate::dialect::Delimiter;
@@ -103,9 +103,9 @@ impl RowSample {
 
 /// The delimiter of `rows`, and whether each ends in the tab that Hadoop adds.
 ///
-/// A given delimiter wins, then Hive's, then a tab in every row. After those comes the only
-/// candidate that occurs equally often in every row, then `::` if that does, and then the only
-/// candidate that occurs at all.
+/// A given delimiter wins, then Hive's, then a tab in every row. After those comes `::`, if
+/// it has no rival in every row. Last is the only candidate that occurs, or the only one that occurs
+/// equally often in every row.
 pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)> {
     let all_end_in_tab = !rows.is_empty() && rows.iter().all(|row| row.ends_in_tab);
     if let Some(given) = table.delimiter {
@@ -131,10 +131,17 @@ pub fn decide(rows: &[RowSample], table: &TableSpec) -> Result<(Delimiter, bool)
             rows.iter().all(|row| row.counts[candidate] == rows[0].counts[candidate])
         })
         .collect();
-    if consistent.is_empty() && !rows.is_empty() && rows.iter().all(has_even_colons) {
+    let delimiter = |candidate: usize| Delimiter::Byte(CANDIDATES[candidate]);
+    if !rows.is_empty() && rows.iter().all(has_even_colons) {
+        occurring.retain(|&candidate| rows.iter().all(|row| row.counts[candidate] > 0));
+        let candidates =
+            [DOUBLE_COLON].into_iter().chain(occurring.iter().copied().map(delimiter)).collect();
+        ensure!(
+            occurring.is_empty(),
+            RowError::AmbiguousDelimiter { candidates, role: table.role }
+        );
         return Ok((DOUBLE_COLON, hadoop_tab));
     }
-    let delimiter = |candidate: usize| Delimiter::Byte(CANDIDATES[candidate]);
     match (occurring.as_slice(), consistent.as_slice()) {
         ([], _) => Ok((Delimiter::Absent, false)),
         (&[only], _) | (_, &[only]) => Ok((delimiter(only), hadoop_tab)),

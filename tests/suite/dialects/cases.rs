@@ -158,3 +158,47 @@ fn options_that_cannot_work_are_refused() {
         .join_map("--left-dialect mysql")
         .fails(1, &["ends in a backslash"]);
 }
+
+#[test]
+fn a_stray_quote_does_not_make_escapes_of_windows_paths() {
+    for count in [1, 200] {
+        let sandbox = after_plain_rows(count, "\ta\tC:\\temp", "1\t\"b\tC:\\new");
+        sandbox.join_map("").fails(1, &["--left-no-quotes"]);
+        sandbox.join_map("--left-no-quotes --select left.3").gives(r"C:\new");
+    }
+    Sandbox::with("1\t\"b\" c\tC:\\new / 2\tq\tC:\\temp", RIGHT)
+        .join_map("")
+        .fails(1, &["--left-no-quotes", "--left-dialect postgres"]);
+}
+
+#[test]
+fn a_blank_line_does_not_hide_rows_between_two_quotes() {
+    Sandbox::with("1\t\"big /  / 2\tplain / 3\t6 ft 2\"", RIGHT)
+        .join_map("")
+        .fails(1, &["--left-no-quotes"]);
+}
+
+#[test]
+fn double_colons_with_a_rival_in_every_row_are_ambiguous() {
+    for left in ["1,a::b::c / 2,d::e::f,g", "1::a::b|c / 2::d::e|f"] {
+        Sandbox::with(left, RIGHT).join_map("").fails(1, &["could be :: or"]);
+    }
+}
+
+#[test]
+fn mysql_in_crlf_needs_no_last_line_end() {
+    let sandbox = Sandbox::with("", RIGHT).file("L", "a\t1\r\nb\t2");
+    sandbox.join_map("--left-dialect mysql --left-key 2").gives("a\t1\tx / b\t2\ty");
+}
+
+#[test]
+fn a_long_delimiter_may_trail() {
+    let sandbox = Sandbox::with("k::v:::: / 1::a:::: / 2:::b:: / 3::c", "k,w / 1,x / 2,y / 3,z");
+    sandbox.join_map("--key k --left-delimiter ::").gives("k::v::w / 1::a::x / 2:::b::y / 3::c::z");
+}
+
+#[test]
+fn trim_finds_sparks_quotes_behind_spaces() {
+    let sandbox = Sandbox::with(r#" "1",a / "2" ,b"#, RIGHT);
+    sandbox.join_map("--trim --left-dialect spark --select right.2").gives("x / y");
+}
