@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from benchmark import report
 from benchmark.jobs import JOBS
-from benchmark.measure import Bench, tool
+from benchmark.measure import Bench, Contender, tool
 
 FORMS = {
     "csv": ("csv", ","),
@@ -32,7 +32,8 @@ def conversion(path: str, source: str, target: str) -> str:
 def against_csv(bench: Bench, only: Sequence[str]) -> None:
     report.heading("Dialects, as multiples of the time for CSV", "Workload", *FORMS)
     for name in only or ["users", "some-quotes"]:
-        job, contenders, digests = bench.materialise(JOBS[name]), [], set()
+        job, digests = bench.materialise(JOBS[name]), set()
+        contenders: list[Contender] = []
         for form in FORMS:
             left, right = (str(bench.scratch / f"{side}-{len(contenders)}") for side in "lr")
             joined = str(bench.scratch / "joined")
