@@ -165,6 +165,7 @@ fn shuffled_sides(tables @ [left, right]: [&Table; 2]) -> Result<(SideChoice, Ve
     // An empty folder stays among the inputs, since it may have files by the time the job runs.
     let is_input = |table: &Table| table.is_mappable() || table.mappable_files().next().is_some();
     Ok(match tables.map(is_input) {
+        _ if right.is_absent => (SideChoice::Given(vec![Side::Left]), vec![left]),
         _ if left.files.path == right.files.path => {
             (SideChoice::Given(Side::BOTH.into()), vec![left])
         }

@@ -24,6 +24,8 @@ pub struct Table {
     pub record_keys: Option<Writable>,
     /// Whether it is the output of a stage that has not run, so that its files are not known.
     pub is_future: bool,
+    /// Whether it only stands in for the right side of `prepare`, which has none.
+    pub is_absent: bool,
     spec: TableSpec,
     /// Open since it was sampled.
     source: Option<FileSource>,
@@ -58,12 +60,16 @@ impl Tables {
                 Some(path) => TableFiles::list(path, join.sides[side].table.recursive)?,
                 None => TableFiles::none(&Location::Local("nothing".into())),
             };
-            sides.push((files, join, side));
+            sides.push((files, join, side, path.is_none()));
         }
         refuse_shared_streams(sides.iter().flat_map(|(files, ..)| &files.files))?;
         let mut tables = std::thread::scope(|scope| {
-            let open =
-                |(files, join, side)| scope.spawn(move || Table::open(files, join, side, context));
+            let open = |(files, join, side, is_absent)| {
+                scope.spawn(move || {
+                    Table::open(files, join, side, context)
+                        .map(|table| Table { is_absent, ..table })
+                })
+            };
             let threads: Vec<_> = sides.into_iter().map(open).collect();
             threads
                 .into_iter()
@@ -96,6 +102,7 @@ impl Table {
             schema: source.schema().clone(),
             record_keys: source.record_rows().map(|rows| rows.kinds[0]),
             is_future: false,
+            is_absent: false,
             files,
             spec,
             source: Some(source),
@@ -114,6 +121,7 @@ impl Table {
             sample: Sample::guessed(bytes, rows),
             record_keys: None,
             is_future: true,
+            is_absent: false,
             spec: TableSpec::default(),
             source: None,
             is_checked: false,

@@ -17,7 +17,7 @@ pub const PART_END: u8 = 0;
 pub const KEY_ESCAPE: u8 = 1;
 
 /// Stands for the empty string, in the dialects where that is no null and so must match. It sorts
-/// before any text, and no text holds it.
+/// before any text, and is not valid UTF-8.
 pub const EMPTY_STRING: &[u8] = b"\0\0\0\0\0\0\0\0\xff''";
 
 /// The options that decide which keys are equal.

@@ -80,7 +80,7 @@ pub(crate) enum RowError {
         "the row {row} seems to be in the {found} dialect, but the first rows were read as \
          {detected}. Give {flag}dialect {found}{delimiter}, or {flag}dialect {detected} to read the \
          row as it stands.{}",
-        if found.has_escapes() && row.contains('"') { format!(" If backslashes and quotes are both ordinary text, give {}no-quotes.", role.flag_prefix()) } else { String::new() },
+        no_quotes_advice(row, *found, *role),
         flag = role.flag_prefix()
     )]
     OtherDialect {
@@ -156,6 +156,15 @@ impl RowError {
     pub fn at(self, place: String) -> anyhow::Error {
         anyhow::Error::new(self).context(place)
     }
+}
+
+/// A further remedy for a row that may fit `found` only because that dialect has no quotes.
+fn no_quotes_advice(row: &str, found: DialectName, role: Role) -> String {
+    if !(found.has_escapes() && row.contains('"')) {
+        return String::new();
+    }
+    let flag = role.flag_prefix();
+    format!(" If backslashes and quotes are both ordinary text, give {flag}no-quotes.")
 }
 
 /// A row whose number of fields does not fit its table.
